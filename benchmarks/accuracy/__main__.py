@@ -38,7 +38,7 @@ def parse_options() -> argparse.Namespace:
     )
     for flag, default in {
         "--replicates": (200, 200, 50, 20),
-        "--peer-replicates": (50, 50, 30, 10),
+        "--peer-replicates": (50, 50, 20, 8),
     }.items():
         parser.add_argument(
             flag,

@@ -56,7 +56,7 @@ def print_summary(title: str, rows: Mapping[str, ByCell]) -> None:
     if not rows:
         return
     columns: dict[str, set[Cell]] = {}
-    cells = [cell for row in rows.values() for cell in row]
+    cells = sorted((cell for row in rows.values() for cell in row), key=lambda cell: cell[1])
     for column_of in (
         lambda truth, n: "all",
         lambda truth, n: f"n = {n}",
