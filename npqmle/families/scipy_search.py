@@ -14,11 +14,12 @@ from npqmle.families.searched import RUNAWAY, Interval, coarsen, cross_entropy, 
 from npqmle.search import ROUGH, ROUNDS, Found, search
 
 STARTS = 4
+FAR_EDGE = 5.0  # interquartile ranges beyond the data
 LARGEST_WHOLE = 128  # densities with a whole-number shape cost up to its square
 # These densities take a quadrature or a long sum at every point, so they get a smaller budget.
 COSTLY = frozenset({"ksone", "kstwo", "levy_stable", "studentized_range"})
 # These densities sum ever longer series as a shape grows, so it stops at EARLY_STOP.
-SLOWING_SHAPES = {"nct": ("nc",), "gausshyper": ("a", "b", "c", "z")}
+SLOWING_SHAPES = {"ncf": ("nc",), "nct": ("nc",), "gausshyper": ("a", "b", "c", "z")}
 EARLY_STOP = 100.0
 
 
@@ -207,8 +208,9 @@ class _Chart:
     """Coordinates around one point, in which the support cannot cut into the data.
 
     Where the support ends, the gap between that edge and the data takes the place of loc or
-    scale. The gap is sinh² of its coordinate: touching the data is then a smooth minimum, and
-    the ridge along which an edge recedes is nearly straight.
+    scale. The gap is sinh² of its coordinate: touching the data is then a smooth minimum. Once
+    the edge has receded, loc and scale nearly cancel, and the median and the interquartile range
+    take their places.
     """
 
     def __init__(self, fit: ScipySearch, params: Floats, free: list[int]) -> None:
@@ -223,6 +225,11 @@ class _Chart:
         if not self.moves_loc:
             anchors &= gaps < np.abs(fit.nodes.ends) / 2
         count = self.moves_loc + self.moves_scale
+        receded = anchors.any() and gaps.min() > FAR_EDGE
+        self.by_quartiles = receded and count == 2 and fit.shapes.has_own_ppf
+        if self.by_quartiles:
+            lower, median, upper = fit.shapes.quartiles(params[:-2])
+            loc, scale, anchors[:] = loc + scale * median, scale * (upper - lower), False
         self.sides = [int(side) for side in np.argsort(gaps) if anchors[side]][:count]
         self.margin = fit.margin(loc)
 
@@ -256,6 +263,10 @@ class _Chart:
             scale = np.exp(rest[-1])
         if self.moves_loc:
             loc = anchors[0][1] - scale * anchors[0][0] if anchors else np.sinh(rest[0])
+        if self.by_quartiles:
+            lower, median, upper = self.fit.shapes.quartiles(params[:-2])
+            scale /= upper - lower
+            loc -= scale * median
         params[-2:] = loc, scale
         return params, edges
 

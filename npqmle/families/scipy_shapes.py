@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from npqmle._types import Floats
 from npqmle.families.searched import Interval
 
+NUMERICAL_ERRORS = ArithmeticError, RuntimeError, ValueError
 MAX_TRIALS = 64
 # Trial coordinates, the likeliest first: families with many shapes use only the first few.
 LADDER = (0.4, -0.7, 1.5, 2.7, -0.1, -2.0, 4.0, 0.9, 0.1, -1.3, -3.2, 5.5)
@@ -30,7 +32,10 @@ class Shapes:
     """
 
     def __init__(self, distribution: Any, names: Sequence[str], fixed: Mapping[str, float]) -> None:
+        from scipy.stats import rv_continuous
+
         self.distribution, self.names = distribution, names
+        self.has_own_ppf = type(distribution)._ppf is not rv_continuous._ppf
         self.ranges, integral = self._declared() or self._probed()
         for name, interval, whole in zip(names, self.ranges, integral, strict=True):
             value = fixed.get(name)
@@ -89,11 +94,14 @@ class Shapes:
         """The standard form's log-density; NaN where SciPy's numerics give up."""
         try:
             return self.distribution.logpdf(x, *shapes)
-        except (ArithmeticError, RuntimeError, ValueError):
+        except NUMERICAL_ERRORS:
             return np.full(len(x), np.nan)
 
     def quartiles(self, shapes: Floats) -> Floats:
-        """Rough quartiles from the density alone, since SciPy's ppf can take seconds."""
+        """The standard form's; rough ones where SciPy's generic ppf would take seconds."""
+        if self.has_own_ppf:
+            with suppress(*NUMERICAL_ERRORS):
+                return self.distribution.ppf([0.25, 0.5, 0.75], *shapes)
         low, high = self.edges(shapes)
         # Far-off ends, as near a GEV's zero shape, would put the grid in the wrong place.
         support = Interval(low if low > -30 else -np.inf, high if high < 30 else np.inf)
