@@ -17,7 +17,7 @@ from scipy.stats._distr_params import distcont
 from tqdm import tqdm
 
 import npqmle
-from npqmle.families.scipy_family import ScipyFamily
+from npqmle.candidates.scipy_family import ScipyFamily
 
 N = 500
 SLACK = 0.01

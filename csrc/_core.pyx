@@ -1,0 +1,23 @@
+# cython: language_level=2
+# At level 3 Cython casts the operands of "/" to one type, which a Pack or a Jet cannot bear.
+"""The compiled stages, in the order that data flows. Built once for each vector width."""
+
+include "declarations.pxi"
+include "sample.pxi"
+include "histogram.pxi"
+include "link.pxi"
+include "bandwidth.pxi"
+include "lattice.pxi"
+include "kernel_sum.pxi"
+include "grid.pxi"
+include "pilot.pxi"
+include "measure.pxi"
+include "special.pxi"
+include "formulas.pxi"
+include "model.pxi"
+include "axis.pxi"
+include "quadrature.pxi"
+include "starts.pxi"
+include "newton.pxi"
+include "solve.pxi"
+include "stacking.pxi"

@@ -1,0 +1,2 @@
+OPENMP: bool
+WIDEST_BUILD: str

@@ -1,0 +1,112 @@
+"""Any continuous scipy.stats distribution as a candidate."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from npqmle._types import Floats
+from npqmle.candidates.base import Estimate, FitError, Law, Nodes, SearchedFamily
+from npqmle.candidates.scipy_law import ScipyLaw
+from npqmle.candidates.scipy_search import ScipySearch
+from npqmle.candidates.scipy_shapes import Shapes
+from npqmle.candidates.searched import check_fit
+from npqmle.search import quietly
+
+
+class ScipyFamily(SearchedFamily):
+    """A continuous scipy.stats distribution, with SciPy's shapes, ``loc`` and ``scale``.
+
+    Parameters
+    ----------
+    distribution : scipy.stats.rv_continuous
+        One of SciPy's distributions, or an instance of your own subclass; not a frozen one.
+    fixed : mapping
+        The parameters to hold, with their values.
+    """
+
+    def __init__(self, distribution: Any, fixed: Mapping[str, float]) -> None:
+        _check_distribution(distribution)
+        self.distribution = distribution
+        unnamed = distribution.name in (None, "Distribution")
+        self.name = type(distribution).__name__ if unnamed else distribution.name
+        shapes = (distribution.shapes or "").replace(",", " ").split()
+        self.parameters = (*shapes, "loc", "scale")
+        self.fixed = self._checked(fixed)
+        with quietly():
+            self._shapes = Shapes(distribution, shapes, self.fixed)
+        if not len(self._shapes.trials):
+            raise ValueError(f"{self.key}: no valid values of the parameters were found")
+        edge = self._shapes.lower_edge
+        if edge is not None and "loc" in self.fixed and (edge == 0 or "scale" in self.fixed):
+            self.threshold = self.fixed["loc"] + edge * self.fixed.get("scale", 0.0)
+            self.support = "positive"
+
+    def _checked(self, fixed: Mapping[str, float]) -> dict[str, float]:
+        for name, value in fixed.items():
+            if name not in self.parameters:
+                known = ", ".join(self.parameters)
+                raise ValueError(f"{self.name} has no parameter {name!r}; it has {known}")
+            if not isinstance(value, Real):
+                raise TypeError(f"{self.name}: {name} must be a number, not {value!r}")
+            if not math.isfinite(value):
+                raise ValueError(f"{self.name}: {name} must be finite, not {value}")
+            if name == "scale" and value <= 0:
+                raise ValueError(f"{self.name}: scale must be positive, not {value}")
+        return {name: float(fixed[name]) for name in self.parameters if name in fixed}
+
+    def law(self, params: Floats, low: Floats | float, high: Floats | float) -> Law:
+        return ScipyLaw(self.distribution, params)
+
+    def estimate(self, nodes: Nodes) -> Estimate:
+        if self.name == "vonmises":
+            raise FitError("it is periodic, not a density on the line; use vonmises_line")
+        try:
+            with quietly():
+                estimate = ScipySearch(self._shapes, self.fixed, nodes).run()
+                check_fit(ScipyLaw(self.distribution, estimate.params), nodes)
+        except FitError:
+            raise
+        except Exception as error:  # SciPy's numerics, or a user's subclass, can raise anything
+            raise FitError(f"it raised {type(error).__name__}: {error}") from error
+        return estimate
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ScipyFamily) or self._identity() != other._identity():
+            return False
+        mine, theirs = _own_state(self.distribution), _own_state(other.distribution)
+        return mine.keys() == theirs.keys() and all(
+            mine[name] is theirs[name] or np.array_equal(mine[name], theirs[name]) for name in mine
+        )
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> tuple[object, ...]:
+        # Not the instance itself, which unpickling copies.
+        source = self.distribution
+        return type(source), self.name, source.a, source.b, *self.fixed.items()
+
+
+def _own_state(distribution: Any) -> dict[str, Any]:
+    """What a subclass keeps on its instances, such as the bins of a histogram."""
+    from scipy import stats
+
+    common = vars(stats.norm)
+    return {name: value for name, value in vars(distribution).items() if name not in common}
+
+
+def _check_distribution(distribution: Any) -> None:
+    from scipy.stats import rv_continuous, rv_discrete
+
+    source = getattr(distribution, "dist", distribution)
+    if isinstance(source, rv_discrete):
+        raise TypeError(f"{source.name} is discrete; only continuous families can be fitted")
+    if not isinstance(source, rv_continuous):
+        raise TypeError(f"expected an instance of scipy.stats.rv_continuous, not {distribution!r}")
+    if source is not distribution:
+        raise TypeError(
+            f"{source.name} is frozen; pass the distribution itself and the parameters to hold"
+        )

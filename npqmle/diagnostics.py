@@ -1,0 +1,98 @@
+"""Checks of a result against its data, in words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from npqmle._native import core
+from npqmle.combination import Combination
+from npqmle.fits import Fits
+from npqmle.sample import Samples
+
+_SIMULATIONS = 24
+_LARGEST_SIMULATED = 4000  # a misfit that a sample this large would not show is no alarm
+_TAIL_ALARM = 1e-3
+
+
+def warnings_of(fits: Fits) -> list[str]:
+    with np.errstate(all="ignore"):
+        return [*_misfit(fits), *_tails(fits), *_moments(fits)]
+
+
+def _misfit(fits: Fits) -> Iterator[str]:
+    """KI has a noise floor that depends on n and the shape, so it is simulated from the best fit."""
+    column = int(fits.scores[0].argmin())
+    law, bounds = fits.law(column, 0), fits.bounds(0)
+    size = int(np.clip(fits.facts[0, core.SIZE], 2, _LARGEST_SIMULATED))
+    truth = Combination(law, bounds, np.zeros(2), cut=True)
+    draws = truth.rvs(_SIMULATIONS * size, np.random.default_rng(0)).reshape(-1, size)
+    inside = np.clip(np.nextafter(bounds, bounds[::-1]), -1e300, 1e300)
+    pilots = replace(
+        fits.source,
+        samples=Samples.from_table(np.clip(draws, *inside)),
+        bounds=np.tile(bounds, (_SIMULATIONS, 1)),
+        resolution=np.zeros(_SIMULATIONS),
+        pool=1,
+    ).measures()
+    kl = -np.bincount(pilots.rows, pilots.masses * law.logpdf(pilots.x), _SIMULATIONS)
+    kl = (kl - pilots.facts[:, core.ENTROPY])[pilots.facts[:, core.FAULT] == 0]
+    kl = kl[np.isfinite(kl)]
+    if kl.size < _SIMULATIONS / 3:
+        return
+    expected = np.median(kl)
+    limit = max(2 * expected, expected + 8 * np.median(np.abs(kl - expected)))
+    own = fits.source.measures()
+    best, combined = (
+        -own.masses @ each.logpdf(own.x) - own.facts[0, core.ENTROPY]
+        for each in (law, replace(fits.combined(0), atoms=np.zeros(2)))
+    )
+    if limit < best < np.inf:
+        verdict = "Their combination does" if combined <= limit else "Nor does their combination"
+        yield (
+            f"No candidate fits the data: the best has KI {best:.2g}, where a right one would "
+            f"have about {expected:.2g}. {verdict} (KI {max(combined, 0):.2g})."
+        )
+
+
+def _tails(fits: Fits) -> Iterator[str]:
+    """Whether the most extreme value, or the tenth, is one that the combination could give."""
+    law, samples = fits.combined(0), fits.source.samples
+    values, shares = samples.together()
+    n, half_step = samples.n.sum(), fits.facts[0, core.STEP] / 2
+    for sign, tail, extreme, word in (
+        (-1, law.cdf, "smallest", "lower"),
+        (1, law.sf, "largest", "upper"),
+    ):
+        inward = slice(None, None, -sign)
+        reached = np.cumsum(shares[inward]) * n
+        for rank in (1, 10) if n >= 100 else (1,):
+            at = np.searchsorted(reached, rank - 1e-6)
+            value = values[inward][at]
+            if value in law.bounds:
+                break
+            at_least, beyond = tail(value + sign * half_step * np.array([-1, 1]))
+            light = special.betainc(rank, n - rank + 1, at_least) < _TAIL_ALARM
+            heavy = special.betainc(n - rank + 1, rank, 1 - beyond) < _TAIL_ALARM
+            if light or heavy:
+                yield (
+                    f"The fitted {word} tail is too {'light' if light else 'heavy'} for the "
+                    f"{extreme} observations: it expects {n * (at_least if light else beyond):.2g} "
+                    f"as far out as {value:.4g}, and the data have {reached[at]:.0f}."
+                )
+                break
+
+
+def _moments(fits: Fits) -> Iterator[str]:
+    whole = fits.combined(0)
+    indices = {
+        key: min(replace(whole, law=fits.law(column, 0)).tail_indices())
+        for column, key in enumerate(fits.plan.slate.keys)
+        if fits.weights[0, column] > 0
+    }
+    for order, moment in (1, "mean"), (2, "variance"):
+        culprits = [key for key, index in indices.items() if index <= order]
+        if culprits:
+            yield f"The combination has no finite {moment}, because of {', '.join(culprits)}."
+            return

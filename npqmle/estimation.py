@@ -1,0 +1,82 @@
+"""One fit for each row of a batch and each family."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from npqmle._native import core
+from npqmle._types import Floats, Ints
+from npqmle.candidates.base import FitError, SearchedFamily
+from npqmle.candidates.builtin import BuiltinFamily
+from npqmle.measure import Measures
+from npqmle.plan import Slate
+from npqmle.scipy_path import solve_with_scipy
+
+REFUSED, UNREPRESENTABLE = -10, -11  # besides the compiled solver's outcomes
+FAILURES = {
+    core.STALLED: "the optimiser did not converge",
+    core.NOT_FINITE: "its distance from the data is infinite wherever the search started",
+    UNREPRESENTABLE: "its parameters need more range or precision than floating point has",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    params: Floats  # [family, parameter, row]
+    cross_entropy: Floats  # [row, family]; infinite where there is no fit
+    status: Ints  # [row, family]; negative where there is no fit, else the bounds reached
+    remarks: dict[tuple[int, int], str]  # from searched families: the bound, or why it failed
+
+
+def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimates, Floats]:
+    """The fits, and their log-densities as [family, node]."""
+    status = np.where(slate.suits(measures.facts), np.int64(core.STALLED), np.int64(core.LEFT_OUT))
+    rows, columns = status.shape
+    coordinates = np.zeros((rows, columns, core.MAX_COORDINATES))
+    cross_entropy = np.full(status.shape, np.inf)
+    log_f = np.empty((columns, measures.nodes.shape[1]))
+    params = np.zeros((*slate.least_params.shape[:2], rows))
+    found = Estimates(params, cross_entropy, status, {})
+    if optimizer == "auto" and log_f.size:
+        core.solve(slate.models, measures.view, status, coordinates, cross_entropy, log_f)
+
+    for row, column in zip(*np.nonzero(status == core.STALLED), strict=True):
+        family, out = slate.families[column], log_f[column, measures.span(row)]
+        if isinstance(family, BuiltinFamily):
+            at, cross_entropy[row, column], status[row, column] = solve_with_scipy(
+                family, measures, row, out
+            )
+            coordinates[row, column, : at.size] = at
+        elif isinstance(family, SearchedFamily):
+            _search(family, measures, int(row), int(column), found, out)
+
+    by_family = coordinates.transpose(1, 2, 0)
+    for column, family in enumerate(slate.families):
+        if isinstance(family, BuiltinFamily):
+            params[column, : len(family.parameters)] = family.to_params(by_family[column])
+    usable = ((params > slate.least_params) & (params < np.inf)).all(axis=1)
+    # A location in log x is rounded when it becomes a parameter; that must not show.
+    usable &= ~slate.logarithmic | (np.exp(by_family[:, 1]) > 2e-13 * (np.abs(by_family[:, 0]) + 1))
+    status[~usable.T & (status >= 0)] = UNREPRESENTABLE
+    failed = status < 0
+    if failed.any():
+        cross_entropy[failed] = np.inf
+        params.transpose(2, 0, 1)[failed] = np.nan
+    return found, log_f
+
+
+def _search(
+    family: SearchedFamily, measures: Measures, row: int, column: int, found: Estimates, out: Floats
+) -> None:
+    nodes = measures.row(row)
+    try:
+        params, bound = family.estimate(nodes)
+    except FitError as error:
+        found.status[row, column], found.remarks[row, column] = REFUSED, str(error)
+        return
+    out[:] = family.law(params, -np.inf, np.inf).logpdf(nodes.x)
+    found.params[column, : params.size, row] = params
+    found.cross_entropy[row, column] = -nodes.masses @ out
+    found.status[row, column] = bound is not None
+    if bound is not None:
+        found.remarks[row, column] = bound

@@ -1,0 +1,90 @@
+"""Data as users hold it, turned into arrays of numbers or refused with the cause."""
+
+import datetime
+import numbers
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npqmle._types import Floats
+
+_NOT_NUMBERS = {
+    "U": "text",
+    "S": "text",
+    "T": "text",
+    "M": "dates",
+    "m": "time spans (divide them by a unit of time)",
+    "c": "complex numbers",
+    "b": "true/false values",
+    "V": "records",
+}
+_SEVERAL = "use fit_many to fit each one, or fit_pooled for samples of one regime"
+
+
+def _number(item: Any, what: str) -> float:
+    if isinstance(item, numbers.Real | Decimal) and not isinstance(item, bool | np.timedelta64):
+        return float(item)
+    if item is None or item is np.ma.masked or type(item).__name__ == "NAType":
+        return np.nan
+    if np.ndim(item):
+        raise ValueError(f"{what} holds several samples of different lengths: {_SEVERAL}")
+    if type(item).__name__ == "CensoredData":
+        raise TypeError("censored data are not supported: npqmle needs exact observations")
+    if isinstance(item, datetime.date | datetime.time):
+        kind = "dates"
+    else:
+        kind = _NOT_NUMBERS.get(np.asarray(item).dtype.kind, f"a {type(item).__name__}")
+    raise TypeError(f"{what} must be real numbers, not {kind}: found {item!r:.60}")
+
+
+def as_numbers(data: Any, what: str = "data") -> NDArray[Any]:
+    """A real array of any shape with NaN for gaps; no copy where the data already is one."""
+    if isinstance(data, np.ma.MaskedArray):
+        plain = np.where(data.mask, None, data.data) if data.dtype == object else data.data
+        return np.where(data.mask, np.float64(np.nan), as_numbers(plain, what))
+    if isinstance(data, list | tuple) and any(item is np.ma.masked for item in data):
+        data = [None if item is np.ma.masked else item for item in data]
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(
+            f"{what} holds several samples of different lengths: {_SEVERAL}"
+        ) from error
+    if array.dtype.kind in _NOT_NUMBERS:
+        raise TypeError(f"{what} must be real numbers, not {_NOT_NUMBERS[array.dtype.kind]}")
+    if array.dtype == object:
+        return np.array([_number(item, what) for item in array.flat]).reshape(array.shape)
+    return array
+
+
+def as_floats(data: Any, what: str = "data") -> Floats:
+    return as_numbers(data, what).astype(np.float64, copy=False)
+
+
+def require_one_sample(shape: tuple[int, ...], what: str = "data") -> None:
+    if sum(length != 1 for length in shape) > 1:
+        size = " × ".join(map(str, shape))
+        raise ValueError(f"{what} is a {size} table, not one sample: {_SEVERAL}")
+
+
+def as_column(data: Any, what: str = "data") -> NDArray[Any]:
+    array = as_numbers(data, what)
+    if array.ndim == 1:
+        return array
+    require_one_sample(array.shape, what)
+    return array.reshape(-1)
+
+
+def as_counts(counts: Any, shape: tuple[int, ...]) -> Floats:
+    """Frequencies for data of the given shape."""
+    array = as_floats(counts, "counts")
+    if array.shape != shape and not (len(shape) == 1 and array.squeeze().shape == shape):
+        raise ValueError(f"counts has shape {array.shape}, but the data has shape {shape}")
+    bad = np.flatnonzero(~((array >= 0) & (array < np.inf)))
+    if bad.size:
+        raise ValueError(
+            f"counts must be finite and not negative: position {bad[0]} holds {array.flat[bad[0]]}"
+        )
+    return np.ascontiguousarray(array).reshape(shape)

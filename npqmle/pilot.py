@@ -1,0 +1,89 @@
+"""The pilot as users see it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from npqmle._native import core
+from npqmle._types import Floats
+from npqmle.inputs import as_floats
+from npqmle.measure import Measures, Source
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pilot:
+    """A kernel density estimate, with the nodes and masses that the candidates are fitted to.
+
+    Made by `npqmle.kde`, and found as `Result.pilot`. For pooled samples it is the average of
+    their pilots.
+    """
+
+    _source: Source
+    _measures: Measures = field(compare=False)
+
+    @property
+    def nodes(self) -> Floats:
+        """The quadrature nodes, ascending."""
+        return self._measures.x.copy()
+
+    @property
+    def masses(self) -> Floats:
+        """The nodes' shares of the continuous part; they sum to 1."""
+        return self._measures.masses.copy()
+
+    @property
+    def entropy(self) -> float:
+        """The differential entropy of the continuous part."""
+        return self._fact(core.ENTROPY)
+
+    @property
+    def bandwidth(self) -> float:
+        """The kernel's sd in the data's units; for the adapted pilot, at the median."""
+        return self._fact(core.BANDWIDTH)
+
+    @property
+    def atoms(self) -> dict[float, float]:
+        """The probability of each bound that holds an atom."""
+        pairs = (core.LOW, core.ATOM_LOW), (core.HIGH, core.ATOM_HIGH)
+        return {self._fact(at): self._fact(share) for at, share in pairs if self._fact(share)}
+
+    def support(self) -> tuple[float, float]:
+        """Where the continuous part's quadrature starts and ends."""
+        return self._measures.extent(0)
+
+    def pdf(self, points: ArrayLike) -> Any:
+        """The density of the continuous part, which integrates to 1 less the atoms.
+
+        Parameters
+        ----------
+        points : array_like
+
+        Returns
+        -------
+        float or ndarray
+            Shaped like `points`.
+        """
+        x = as_floats(points, "points")
+        flat, pool = np.ascontiguousarray(x).ravel(), self._source.pool
+        density = self._source.density(0, flat)
+        for sample in range(1, pool):
+            density += self._source.density(sample, flat)
+        density *= (1 - self._fact(core.ATOM_LOW) - self._fact(core.ATOM_HIGH)) / pool
+        return density.reshape(x.shape)[()]
+
+    def logpdf(self, points: ArrayLike) -> Any:
+        """The logarithm of `pdf`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.pdf(points))
+
+    def _fact(self, fact: int) -> float:
+        return float(self._measures.facts[0, fact])
+
+    def __repr__(self) -> str:
+        settings = self._source.settings
+        return (
+            f"<Pilot: {settings.pilot}, {settings.kernel} kernel, bandwidth {self.bandwidth:.4g}, "
+            f"{self._measures.masses.size} nodes>"
+        )

@@ -1,0 +1,231 @@
+"""What to fit: the candidates, the support of each sample, and which candidates suit it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from npqmle._native import core
+from npqmle._types import Bools, Floats
+from npqmle.candidates.base import Family
+from npqmle.candidates.builtin import BuiltinFamily
+from npqmle.candidates.registry import families, family
+from npqmle.measure import Source
+from npqmle.sample import Samples
+from npqmle.settings import Settings
+
+# fmt: off
+DEFAULTS = {
+    "real": (
+        "normal", "logistic", "laplace", "gumbel", "gumbel_min", "student_t", "gev", "skew_normal",
+    ),
+    "positive": (
+        "lognormal", "gamma", "weibull", "loglogistic", "frechet", "generalized_gamma", "burr12",
+    ),
+    "bounded": ("beta", "kumaraswamy", "logit_normal"),
+}
+# fmt: on
+_LARGEST, _SMALLEST_RANGE = 1e300, 1e-300
+
+
+@dataclass(frozen=True)
+class Slate:
+    """The candidates of a fit, with what the stages need of them as arrays over the family axis."""
+
+    families: tuple[Family, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Slate, (self.families,)
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(each.key for each in self.families)
+
+    @cached_property
+    def n_free(self) -> Floats:
+        return np.array([each.n_free for each in self.families], float)
+
+    @cached_property
+    def models(self) -> list[core.Model | None]:
+        """For the families that the compiled solver can fit."""
+        return [
+            each.model if isinstance(each, BuiltinFamily) and each.aligned else None
+            for each in self.families
+        ]
+
+    @cached_property
+    def least_params(self) -> Floats:
+        """What each [family, parameter, 1] must exceed."""
+        least = np.full((len(self.keys), max(len(f.parameters) for f in self.families), 1), -np.inf)
+        for j, each in enumerate(self.families):
+            if isinstance(each, BuiltinFamily):
+                ranges = each.definition.ranges.values()
+                least[j, : len(ranges), 0] = [low for low, _ in ranges]
+        return least
+
+    @cached_property
+    def logarithmic(self) -> Bools:
+        """[family, 1]: whether it is a built-in family in log x."""
+        axes = [f.definition.axis if isinstance(f, BuiltinFamily) else None for f in self.families]
+        return np.array([[axis == core.LOG] for axis in axes])
+
+    @cached_property
+    def split(self) -> float:
+        return next((each.split for each in self.families if each.split is not None), np.nan)
+
+    @cached_property
+    def thresholds(self) -> list[float]:
+        """The lower bounds that candidates need, ascending."""
+        needy = [each for each in self.families if each.support == "positive"]
+        return sorted({each.threshold or 0.0 for each in needy})
+
+    @cached_property
+    def needs_two_bounds(self) -> bool:
+        return any(each.support == "bounded" for each in self.families)
+
+    @cached_property
+    def _needs(self) -> tuple[Floats, Floats]:
+        """How many finite bounds each family needs, and the least lower one."""
+        bounds = [("real", "positive", "bounded").index(each.support) for each in self.families]
+        lows = [-np.inf if each.threshold is None else each.threshold for each in self.families]
+        return np.array(bounds, float), np.array(lows)
+
+    def suits(self, facts: Floats) -> Bools:
+        """[row, family]: whether the family can describe the row's measure."""
+        bounds, lows = self._needs
+        low, high = facts[:, core.LOW, None], facts[:, core.HIGH, None]
+        suits = (np.isfinite(low) * 1.0 + np.isfinite(high) >= bounds) & (low >= lows)
+        suits &= facts[:, core.SIZE, None] >= self.n_free
+        suits[facts[:, core.FAULT] != 0] = False
+        if not np.isnan(self.split):
+            for j, each in enumerate(self.families):
+                if each.split is not None:
+                    suits[:, j] &= facts[:, core.SPLIT] == each.split
+        return suits
+
+    def why_unsuited(self, column: int, facts: Floats) -> str:
+        each = self.families[column]
+        if facts[core.SIZE] < each.n_free:
+            return f"it has {each.n_free} parameters, more than there are observations"
+        if each.split is not None and each.split != self.split:
+            return "the pilot is already split at another candidate's threshold"
+        if each.split is not None:
+            return f"it needs at least two different values on each side of {each.split:g}"
+        if each.support == "bounded":
+            return "it needs two bounds: data in [0, 1], or support=(low, high)"
+        return f"it cannot give values below {each.threshold or 0:g}, which the support includes"
+
+
+@dataclass(frozen=True)
+class Plan:
+    slate: Slate
+    settings: Settings
+    chosen: bool  # by us, from the support, and not by the user
+
+    @property
+    def cuts(self) -> bool:
+        """Whether the combination is cut to the support."""
+        return self.chosen or self.settings.support is not None
+
+
+def make_plan(candidates: Any, settings: Settings, samples: Samples, pool: int = 1) -> Plan:
+    if candidates is None or (isinstance(candidates, str) and candidates.lower() == "all"):
+        smallest = samples.smallest.reshape(-1, pool).min(axis=1)
+        names = _choose(candidates is not None, settings.support, bool((smallest >= 0).any()))
+        return Plan(_slate_of_names(names, settings.support is None), settings, True)
+    several = isinstance(candidates, Iterable) and not isinstance(candidates, str)
+    listed = tuple(candidates) if several else (candidates,)
+    if not listed:
+        raise ValueError("candidates is empty")
+    by_name = all(isinstance(each, str) for each in listed)
+    slate = (_slate_of_names if by_name else _slate_of)(listed, settings.support is None)
+    return Plan(slate, settings, False)
+
+
+@lru_cache
+def _choose(every: bool, support: tuple[float, float] | None, positive: bool) -> tuple[str, ...]:
+    if support is None:
+        kinds = ["real", "positive"] if positive else ["real"]
+    else:
+        kinds = [["real"], ["positive"], ["real", "positive", "bounded"]][
+            np.isfinite(support).sum()
+        ]
+    if every:
+        return tuple(
+            k for k, each in families().items() if each.support in kinds and each.split is None
+        )
+    return tuple(name for kind in kinds for name in DEFAULTS[kind])
+
+
+def _slate_of(candidates: tuple[Any, ...], support_unstated: bool) -> Slate:
+    distinct: list[Family] = []
+    for each in map(family, candidates):
+        if any(each.same_as(other) for other in distinct):
+            continue
+        if each.key in ("combined", *(other.key for other in distinct)):
+            raise ValueError(f"the name {each.key!r} is already taken in this fit")
+        distinct.append(each)
+    if support_unstated and any(each.threshold is not None for each in distinct):
+        # One candidate's threshold moves the pilot's bound, but not the other candidates.
+        pinned = [
+            each.starting_at(0.0)
+            if isinstance(each, BuiltinFamily)
+            and each.support == "positive"
+            and each.threshold is None
+            else each
+            for each in distinct
+        ]
+        distinct = [f for i, f in enumerate(pinned) if not any(map(f.same_as, pinned[:i]))]
+    return Slate(tuple(distinct))
+
+
+_slate_of_names = lru_cache(_slate_of)
+
+
+def find_faults(samples: Samples, settings: Settings) -> dict[int, str]:
+    """The samples that nothing can be fitted to, each with the reason."""
+    low, high = settings.support or (-_LARGEST, _LARGEST)
+    smallest, largest = samples.smallest, samples.largest
+    sound = (samples.n > 2 - 1e-9) & (smallest + _SMALLEST_RANGE < largest)
+    sound &= (smallest >= max(low, -_LARGEST)) & (largest <= min(high, _LARGEST))
+    if sound.all():
+        return {}
+    return {int(row): _fault(samples.summary[row], low, high) for row in np.flatnonzero(~sound)}
+
+
+def _fault(summary: Floats, low: float, high: float) -> str:
+    n, missing, smallest, largest = summary[[core.TOTAL, core.MISSING, core.SMALLEST, core.LARGEST]]
+    if np.isinf([smallest, largest]).any():
+        return "data holds an infinite value"
+    if n < 2 - 1e-9:
+        gaps = f", after leaving out {missing:g} missing" if missing else ""
+        return f"too few values: at least 2 are needed, but data has {n:g}{gaps}"
+    if smallest == largest:
+        return f"data has no spread: every value is {smallest:g}"
+    if max(-smallest, largest) > _LARGEST or smallest + _SMALLEST_RANGE >= largest:
+        return "data is beyond floating-point range (1e-300 to 1e300): change its units"
+    outside = smallest if smallest < low else largest
+    return f"data holds {outside:.15g}, which is outside the support ({low:g}, {high:g})"
+
+
+def make_source(
+    samples: Samples, slate: Slate, settings: Settings, faulty: Iterable[int] = (), pool: int = 1
+) -> Source:
+    """Give each sample its support: the stated one, or the narrowest that a candidate needs."""
+    bounds = np.empty((len(samples), 2))
+    bounds[:] = settings.support or (-np.inf, np.inf)
+    if settings.support is None:
+        smallest, largest = samples.smallest, samples.largest
+        if pool > 1:
+            smallest = smallest.reshape(-1, pool).min(axis=1).repeat(pool)
+            largest = largest.reshape(-1, pool).max(axis=1).repeat(pool)
+        if slate.needs_two_bounds:
+            bounds[(smallest >= 0) & (largest <= 1)] = 0, 1
+        for threshold in slate.thresholds:
+            bounds[(smallest >= threshold) & (bounds[:, 1] == np.inf), 0] = threshold
+    for row in faulty:
+        bounds[row] = np.nan
+    step = np.nan if settings.resolution == "auto" else settings.resolution
+    return Source(samples, bounds, np.full(len(samples), step), settings, slate.split, pool)

@@ -1,0 +1,14 @@
+"""Progress bars: only for work that takes over a second, and only where someone is watching."""
+
+from collections.abc import Iterable, Sized
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def progress(steps: Iterable[T], description: str, unit: str = "block") -> Iterable[T]:
+    if isinstance(steps, Sized) and len(steps) < 2:
+        return steps
+    from tqdm.auto import tqdm
+
+    return tqdm(steps, description, unit=unit, delay=1, disable=None, leave=False)

@@ -1,0 +1,184 @@
+"""The result of fitting one sample."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from npqmle._native import core
+from npqmle.candidates.registry import family
+from npqmle.distribution import Distribution
+from npqmle.fits import Fits
+from npqmle.fitted import Fit
+from npqmle.limit_law import LimitLaw, limit_law
+from npqmle.pilot import Pilot
+from npqmle.reading import read_sample
+from npqmle.scoring import log_score
+from npqmle.summary import Summary, summarise
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The fitted candidates, their weights and their combination.
+
+    ``result[name]`` is one candidate's `Fit`, iteration gives the names from the best down, and
+    ``print(result)`` shows the ranked table. A result is immutable and can be pickled.
+    """
+
+    _fits: Fits  # of one row
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        """The fitted candidates, best first."""
+        keys, scores = self._fits.plan.slate.keys, self._fits.scores[0].tolist()
+        ranked = sorted(range(len(keys)), key=scores.__getitem__)
+        return {keys[column]: column for column in ranked if scores[column] < np.inf}
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each fitted candidate's weight, from the lowest penalised score up."""
+        weights = self._fits.weights[0].tolist()
+        return {key: weights[column] for key, column in self._columns.items()}
+
+    @property
+    def best(self) -> Fit:
+        """The fit with the lowest penalised score, n·KI plus its number of parameters."""
+        return self[next(iter(self._columns))]
+
+    @cached_property
+    def combined(self) -> Distribution:
+        """The weighted combination of the fits."""
+        return Distribution(self._fits.combined(0))
+
+    @property
+    def failed(self) -> dict[str, str]:
+        """The candidates that could not be fitted, each with the reason."""
+        fits = self._fits
+        # Of the candidates that we chose, one that does not suit the data is no failure.
+        passed_over = core.LEFT_OUT if fits.plan.chosen else 0
+        return {
+            key: fits.status(0, column)
+            for column, key in enumerate(fits.plan.slate.keys)
+            if 0 > fits.estimates.status[0, column] != passed_over
+        }
+
+    @cached_property
+    def pilot(self) -> Pilot:
+        """The kernel density estimate that the distances are measured from."""
+        return Pilot(self._fits.source, self._fits.source.measures())
+
+    @property
+    def n(self) -> float:
+        """The number of observations, without missing ones."""
+        return float(self._fits.source.samples.n.sum())
+
+    @property
+    def limit_law(self) -> LimitLaw:
+        """The constants of the paper's limit law, and each candidate's statistic."""
+        return limit_law(self._fits, self._columns)
+
+    def log_score(self, new_data: ArrayLike) -> dict[str, float]:
+        """The mean log-density of other data; higher is better.
+
+        A value on an atom scores the log of that atom's probability.
+
+        Parameters
+        ----------
+        new_data : array_like
+            One sample; missing values are left out.
+
+        Returns
+        -------
+        dict
+            By candidate, and ``"combined"``.
+        """
+        sample = read_sample(new_data)
+        if not sample.values.size:
+            raise ValueError("new_data holds no values")
+        step = self._fits.facts[0, core.STEP]
+        laws = {key: self[key] for key in self} | {"combined": self.combined}
+        return {key: log_score(law._law, sample, step) for key, law in laws.items()}
+
+    def plot(self, panels: str | Sequence[str] | None = None, *, ax: Any = None) -> "Figure":
+        """Draw the fit against the data. Needs matplotlib.
+
+        Parameters
+        ----------
+        panels : str or list of str, optional
+            Any of ``"density"``, ``"qq"``, ``"tail"`` and ``"weights"``; all four by default.
+        ax : matplotlib Axes or a sequence of them, optional
+            Your own axes, one for each panel.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from npqmle.plotting import plot
+
+        return plot(self, panels, ax)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """One row for each candidate, best first: weight, KI, log-likelihood, status, parameters."""
+        from npqmle.tables import frame_of_one
+
+        return frame_of_one(self)
+
+    def save(self, path: "str | os.PathLike[str]") -> None:
+        """Write the result as JSON, atomically; `npqmle.load` gives back the same numbers."""
+        from npqmle.storage import save
+
+        save(self._fits, path)
+
+    def _repr_html_(self) -> str:
+        from npqmle.tables import html_of_one
+
+        return html_of_one(self)
+
+    @cached_property
+    def _built(self) -> dict[str, Fit]:
+        return {}
+
+    def _key(self, name: Any) -> str:
+        if isinstance(name, str) and name in self._fits.plan.slate.keys:
+            return name
+        try:
+            return family(name).key
+        except (TypeError, ValueError):
+            return str(name)
+
+    def __getitem__(self, name: Any) -> Fit:
+        key = self._key(name)
+        if key not in self._columns:
+            why = self.failed.get(key, f"the fitted ones are {', '.join(self._columns)}")
+            raise KeyError(f"there is no fit for {key}: {why}")
+        if key not in self._built:
+            column = self._columns[key]
+            self._built[key] = Fit(self._fits.candidate(column, 0), self._fits, column)
+        return self._built[key]
+
+    def __contains__(self, name: Any) -> bool:
+        return self._key(name) in self._columns
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result, (self._fits,)
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return summarise(self._fits, [self[key] for key in self], self.combined, self.failed)
+
+    def __repr__(self) -> str:
+        return str(self._summary)

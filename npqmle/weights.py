@@ -1,0 +1,66 @@
+"""The candidates' weights, for a batch: arrays are [row, family]."""
+
+import numpy as np
+from scipy import special
+
+from npqmle._native import core
+from npqmle._types import Bools, Floats
+from npqmle.estimation import Estimates
+from npqmle.kernels import KERNELS
+from npqmle.measure import Measures
+from npqmle.plan import Plan
+
+PLAUSIBLE_WITHIN = 4.0  # of the best penalised score
+STACKING_GAIN = 4.0  # in n·KI, from which "auto" prefers stacking
+
+
+def distances(cross_entropy: Floats, facts: Floats) -> Floats:
+    """n·KI on the measure that was fitted; on the sample itself, only up to a constant."""
+    excess = facts[:, core.SIZE, None] * (cross_entropy - facts[:, core.ENTROPY, None])
+    return np.where(cross_entropy < np.inf, excess, np.inf)
+
+
+def standardise(scores: Floats, kept: Bools, facts: Floats, kernel: str) -> Floats:
+    """The limit law's statistic: how far each score lies above the mean of those kept."""
+    mean = scores.sum(axis=1, where=kept, keepdims=True) / kept.sum(axis=1, keepdims=True)
+    root_h = np.sqrt(facts[:, core.RELATIVE_BANDWIDTH, None] / KERNELS[kernel].limit_variance)
+    return root_h * (scores - mean)
+
+
+def plausible(scores: Floats) -> Bools:
+    return scores - scores.min(axis=1, keepdims=True) <= PLAUSIBLE_WITHIN
+
+
+def weigh(found: Estimates, log_f: Floats, measures: Measures, plan: Plan) -> tuple[Floats, Bools]:
+    """The weights, which are all 0 in a row without a fit, and the rows that were stacked."""
+    weighting, facts = plan.settings.weighting, measures.facts
+    scores = distances(found.cross_entropy, facts)
+    if weighting != "paper":
+        scores += plan.slate.n_free
+    if weighting == "auto":
+        _drop_infinite_means(scores, found, plan)
+    fitted = scores < np.inf
+    if weighting in ("akaike", "stacking"):
+        kept, weights = fitted, np.exp(scores.min(axis=1, keepdims=True) - scores)
+    else:
+        kept = fitted if weighting == "paper" else plausible(scores)
+        weights = special.ndtr(-standardise(scores, kept, facts, plan.settings.kernel))
+    weights = np.where(kept, weights / weights.sum(axis=1, where=kept, keepdims=True), 0.0)
+    if weighting not in ("auto", "stacking") or len(plan.slate.keys) < 2:
+        return weights, np.zeros(len(weights), bool)
+    stacked = weights.copy()
+    needed = STACKING_GAIN if weighting == "auto" else -np.inf
+    core.stack(measures.view, log_f, fitted.view(np.uint8), stacked, needed)
+    return stacked, (stacked != weights).any(axis=1)
+
+
+def _drop_infinite_means(scores: Floats, found: Estimates, plan: Plan) -> None:
+    """A fit with no finite mean takes part only if the best fit has none either."""
+    wild = np.zeros(scores.shape, bool)
+    for column, family in enumerate(plan.slate.families):
+        tails = family.tail_indices(found.params[column, : len(family.parameters)])
+        if tails is not None:
+            wild[:, column] = np.minimum(*tails) <= 1
+    if wild.any():
+        best_is_wild = np.take_along_axis(wild, scores.argmin(axis=1)[:, None], axis=1)
+        scores[wild & ~best_is_wild] = np.inf
