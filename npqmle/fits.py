@@ -108,7 +108,7 @@ class Fits:
         """The weighted combination. Every row concerned must have a fit."""
         weights = self.weights.T if row is None else self.weights[row]
         used = np.flatnonzero(weights.reshape(len(weights), -1).any(axis=1))
-        laws = [self.law(column, row) for column in used]
+        laws = [self.law(column, row) for column in used.tolist()]
         law = laws[0] if len(laws) == 1 else Mixture(laws, weights[used])
         return self._completed(law, row, self.plan.cuts)
 
