@@ -71,6 +71,12 @@ cdef double lattice_step(const Sample* sample) noexcept nogil:
     return common if isfinite(common) and lies_on(&near, peak - start, common) else 0
 
 
+def rounding_step(const double[::1] values, const double[::1] counts):
+    """The step of one sample's lattice, even if it is too fine to show in the pilot; else 0."""
+    cdef Sample sample = sample_of(&values[0], &counts[0], values.shape[0])
+    return lattice_step(&sample)
+
+
 cdef bint is_atom(const Sample* sample, Index end, Index inward, double step) noexcept nogil:
     """Whether a value on a bound far outnumbers what the cells next to it lead one to expect."""
     cdef Index i = end

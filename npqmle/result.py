@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npqmle._native import core
+from npqmle._types import Seed
 from npqmle.candidates.registry import family
 from npqmle.distribution import Distribution
 from npqmle.fits import Fits
 from npqmle.fitted import Fit
+from npqmle.inputs import as_floats
+from npqmle.intervals import quantile_limits
 from npqmle.limit_law import LimitLaw, limit_law
 from npqmle.pilot import Pilot
 from npqmle.reading import read_sample
@@ -107,6 +110,19 @@ class Result:
         laws = {key: self[key] for key in self} | {"combined": self.combined}
         return {key: log_score(law._law, sample, step) for key, law in laws.items()}
 
+    def quantile_interval(
+        self,
+        q: ArrayLike,
+        level: float = 0.95,
+        *,
+        alternative: str = "two-sided",
+        n_resamples: int = 999,
+        rng: Seed = None,
+    ) -> tuple[Any, Any]:
+        """A confidence interval ``(low, high)`` for ``combined.ppf(q)``."""
+        generator = np.random.default_rng(rng)
+        return quantile_limits(self._fits, as_floats(q), level, alternative, n_resamples, generator)
+
     def plot(self, panels: str | Sequence[str] | None = None, *, ax: Any = None) -> "Figure":
         """Draw the fit against the data. Needs matplotlib.
 
@@ -127,7 +143,7 @@ class Result:
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row for each candidate, best first: weight, KI, log-likelihood, status, parameters."""
-        from npqmle.tables import frame_of_one
+        from npqmle.frames import frame_of_one
 
         return frame_of_one(self)
 
