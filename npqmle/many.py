@@ -182,7 +182,7 @@ class Results:
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row for each sample, under its label: n, the best fit, weights, KI and parameters."""
-        from npqmle.tables import frame_of_many
+        from npqmle.frames import frame_of_many
 
         return frame_of_many(self)
 
