@@ -14,8 +14,9 @@ from npqmle.limit_law import LimitLaw
 from npqmle.many import Results, fit_many
 from npqmle.pilot import Pilot
 from npqmle.result import Result
+from npqmle.storage import load
 
-_SUBMODULES = ("montecarlo", "portfolio", "reference")
+_SUBMODULES = ("montecarlo", "portfolio", "reference", "sklearn")
 
 __all__ = [
     "Distribution",
@@ -33,6 +34,7 @@ __all__ = [
     "fit_pooled",
     "kde",
     "kl_divergence",
+    "load",
 ]
 
 

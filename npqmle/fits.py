@@ -129,11 +129,11 @@ class Fits:
         status, family = int(self.estimates.status[row, column]), self.plan.slate.families[column]
         remark = self.estimates.remarks.get((row, column), "")
         if status == core.LEFT_OUT:
-            return self.plan.slate.why_unsuited(column, self.facts[row])
+            return remark or self.plan.slate.why_unsuited(column, self.facts[row])
         if status < 0:
             return remark or FAILURES[status]
         if status and isinstance(family, BuiltinFamily):
-            remark = family.describe_bounds(status, self.params(column, row))
+            remark = remark or family.describe_bounds(status, self.params(column, row))
         return f"stopped at bound {remark}" if status else "converged"
 
     def fault(self, row: int) -> str:
