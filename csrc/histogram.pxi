@@ -11,6 +11,7 @@ cdef enum:
     FRACTION_BITS = 20
     FEW_VALUES = 4096  # up to here every distinct value is kept
 
+cdef double TINY = 5e-324
 cdef double BULK_CELLS = 4096, TAIL_CELLS = 128, OVERFULL = 8
 cdef uint64_t SIGN_BIT = (<uint64_t>1) << 63
 
@@ -24,8 +25,9 @@ cdef struct Cell:
 
 cdef struct Split:
     uint64_t base
-    int shift
     int child  # the first child's index, or 0 for a leaf
+    unsigned short last  # the last child's, counted from the first
+    unsigned short shift
 
 
 cdef inline uint64_t key_of(double x) noexcept nogil:
@@ -60,7 +62,8 @@ cdef double fill_cells(
         at, shift = key >> 52, 52
         while splits[at].child:
             rest, shift = key - splits[at].base, splits[at].shift
-            at = splits[at].child + (rest >> shift)
+            # An extreme lies outside a cell that was split without it.
+            at = splits[at].child + min(rest >> shift, <uint64_t>splits[at].last)
         at = LOWEST_CELL if key == lowest else HIGHEST_CELL if key == highest else at
         cells[at].count += weight
         cells[at].fractions += weight * <int64_t>(rest << 1 << (63 - shift) >> (64 - FRACTION_BITS))
@@ -83,9 +86,9 @@ cdef class Histogram:
     def __cinit__(self):
         cdef int binade
         self.threads = threads_for(True)
-        self.splits.assign(BINADES + 2, Split(0, 0, 0))
+        self.splits.assign(BINADES + 2, Split(0, 0, 0, 0))
         for binade in range(BINADES + 2):
-            self.frames.push_back(Split(<uint64_t>binade << 52, 52, 0))
+            self.frames.push_back(Split(<uint64_t>binade << 52, 0, 0, 52))
         self.restart()
 
     cdef void restart(self) noexcept:
@@ -114,7 +117,7 @@ cdef class Histogram:
         for at in range(start, stop):
             split = self.splits[at]
             if split.child:
-                self.list_leaves(split.child, split.child + self.frames[at].child)
+                self.list_leaves(split.child, split.child + split.last + 1)
             elif self.cells[at].count > 0:
                 self.leaves.push_back(at)
 
@@ -141,11 +144,10 @@ cdef class Histogram:
         cdef int shift = 0
         while (span >> shift) > 2 * wanted:
             shift += 1
-        self.splits[at] = Split(cell.low, shift, self.splits.size())
-        self.frames[at].child = (span >> shift) + 1  # here, the number of children
+        self.splits[at] = Split(cell.low, self.splits.size(), span >> shift, shift)
         for child in range((span >> shift) + 1):
-            self.splits.push_back(Split(0, 0, 0))
-            self.frames.push_back(Split(cell.low + (child << shift), shift, 0))
+            self.splits.push_back(Split(0, 0, 0, 0))
+            self.frames.push_back(Split(cell.low + (child << shift), 0, 0, shift))
 
     def refine(self):
         """Split the overfull cells; True if the values must be added again."""
@@ -161,7 +163,7 @@ cdef class Histogram:
         cdef double last_few = 64 * min(1.0, (n + self.missing) / self.rows)
         for i in range(size):
             cell = self.cells[self.leaves[i]]
-            nearer_end = min(below, n - below - cell.count) + last_few
+            nearer_end = max(min(below, n - below - cell.count) + last_few, 1e-15 * n, TINY)
             below += cell.count
             if cell.low == cell.high:
                 continue

@@ -1,7 +1,7 @@
 # The link u: x on the real line, its log on a half-line, its logit between two bounds.
 # Everything is measured from a centre inside the data, so that a tiny spread keeps its digits.
 
-cdef double TINY = 5e-324, HUGE = 1e308
+cdef double HUGE = 1e308
 
 
 cdef struct Link:

@@ -39,6 +39,7 @@ cdef void undo_rounding(
     cdef Index last = sample.size - 1
     cdef Values inside
     cdef Smoothing smoothing
+    cdef vector[RoundingCell] cells
     copy_values(&inside, sample)
     cdef bint on_low = sample.x[0] == pilot.frame.low, on_high = sample.x[last] == pilot.frame.high
     if on_low:
@@ -47,8 +48,9 @@ cdef void undo_rounding(
         inside.x[last] -= min(step, sample.x[last] - sample.x[last - 1]) / 4
     cdef Sample provisional = view(&inside)
     choose_smoothing(&smoothing, &provisional, pilot.frame.low, pilot.frame.high, settings)
-    if stated or on_low or on_high or is_coarse(&provisional, &smoothing, step):
-        spread_cells(&pilot.spread, sample, &smoothing, &pilot.frame, step)
+    lay_cells(cells, sample, &pilot.frame, step, stated, facts[ATOM_LOW] > 0, facts[ATOM_HIGH] > 0)
+    if stated or on_low or on_high or is_coarse(&provisional, cells.data(), &smoothing):
+        spread_cells(&pilot.spread, sample, cells.data(), &smoothing, &pilot.frame)
         pilot.sample = view(&pilot.spread)
         facts[STEP] = step
 
@@ -60,7 +62,7 @@ cdef bint take_continuous_part(
     if whole.size < 2:
         return False
     cdef Index start = 0, stop = whole.size
-    cdef double step = lattice_step(&whole) if isnan(resolution) else resolution
+    cdef double step = find_step(&whole, &pilot.frame) if isnan(resolution) else resolution
     if whole.x[0] == pilot.frame.low and is_atom(&whole, 0, 1, step):
         facts[ATOM_LOW], start = whole.count[0] / whole.n, 1
     if whole.x[stop - 1] == pilot.frame.high and is_atom(&whole, stop - 1, -1, step):
