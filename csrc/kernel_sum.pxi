@@ -36,7 +36,7 @@ cdef void unmerge(Values* out, const Sample* sample, double h) noexcept nogil:
 
 cdef void lay_kernels(Kernels* k, Sample sample, double h, int power) noexcept nogil:
     cdef Values finer
-    if sample.size > FEW_VALUES and sample.n > 2 * sample.size:
+    if sample.size > 1000 and sample.n > 16384:
         unmerge(&finer, &sample, h)
         sample = view(&finer)
     # A kernel with corners is less like its own blur, so it is shared among fewer values.
