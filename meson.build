@@ -19,6 +19,8 @@ add_project_arguments(
 if gnu
   # Neither flag changes a result: they only let sqrt and comparisons be vectorised.
   add_project_arguments('-fno-math-errno', '-fno-trapping-math', language: 'cpp')
+  # A formula is only fast once its helpers are inlined and its jets live in registers.
+  add_project_arguments('-DCYTHON_INLINE=inline __attribute__((always_inline))', language: 'cpp')
 endif
 
 py.extension_module(

@@ -63,17 +63,6 @@ cdef double value_at_centre(const Axis* axis, const double* facts) noexcept nogi
     return centre if axis.kind == LINEAR else 0
 
 
-cdef inline Pack load_within(const double* x, Index start, Index size) noexcept nogil:
-    """A Pack from an array without padding; lanes past its end repeat the last element."""
-    cdef double[8] last
-    cdef int i
-    if start + LANES <= size:
-        return load(x + start)
-    for i in range(LANES):
-        last[i] = x[min(start + i, size - 1)]
-    return load(last)
-
-
 cdef double mass_quantile(Axis* axis, double p) noexcept nogil:
     cdef double seen = 0
     cdef Index i

@@ -104,3 +104,22 @@ cdef Index pad(vector[double]& x, double filler) noexcept nogil:
     cdef Index size = x.size()
     x.resize(size + LANES, filler)
     return size
+
+
+cdef inline Pack load_or(const double* x, Index start, Index size, double filler) noexcept nogil:
+    """A Pack from an array without padding; lanes past its end hold the filler."""
+    cdef double[8] last
+    cdef int i
+    if start + LANES <= size:
+        return load(x + start)
+    for i in range(LANES):
+        last[i] = x[start + i] if start + i < size else filler
+    return load(last)
+
+
+cdef inline Pack load_or_zero(const double* x, Index start, Index size) noexcept nogil:
+    return load_or(x, start, size, 0)
+
+
+cdef inline Pack load_within(const double* x, Index start, Index size) noexcept nogil:
+    return load_or(x, start, size, x[size - 1])

@@ -15,6 +15,7 @@ cdef enum:
     BATCH = 128
     FEW_VALUES = 4096  # up to here no cells are joined
 
+cdef double TINY = 5e-324
 cdef double BULK_CELLS = 4096, TAIL_CELLS = 128
 cdef uint64_t SIGN_BIT = (<uint64_t>1) << 63
 
@@ -113,7 +114,7 @@ cdef inline void first_pass(
 
 cdef double cells_wanted(double count, double below, double n, double last_few) noexcept nogil:
     """Into how many cells so much of the sample should go, at this place in it."""
-    cdef double share = count / (min(below, n - below - count) + last_few)
+    cdef double share = count / max(min(below, n - below - count) + last_few, 1e-15 * n, TINY)
     return BULK_CELLS * count / n + TAIL_CELLS * (log1p(share) if share > 0.1 else share)
 
 
@@ -196,13 +197,15 @@ cdef class Histogram:
 
     cdef void list_leaves(self, Split split) noexcept:
         cdef const Cell* cells = self.tallies[0].cells.data()
+        cdef uint64_t base
         cdef Index i, at
         for i in range(split.children):
             at = split.child + i
             if at < self.fresh and self.splits[at].child:
                 self.list_leaves(self.splits[at])
             elif cells[at].count > 0:
-                self.leaves.push_back(Leaf(at, split.base + (<uint64_t>i << split.shift), split.shift))
+                base = split.base + (<uint64_t>i << split.shift)
+                self.leaves.push_back(Leaf(at, base, split.shift))
 
     cdef void divide(self, Index at, double wanted) noexcept:
         cdef vector[Cell]* cells = &self.tallies[0].cells
@@ -268,8 +271,9 @@ cdef class Histogram:
     cdef double binade_reach(self, Index start, double below) noexcept:
         """How far apart, in keys, the cells of the binade that starts here may be joined."""
         cdef Index i = start
+        cdef uint64_t binade = self.leaf(start).low >> 52
         cdef double count = 0
-        while i < <Index>self.leaves.size() and self.leaf(i).low >> 52 == self.leaf(start).low >> 52:
+        while i < <Index>self.leaves.size() and self.leaf(i).low >> 52 == binade:
             count += self.leaf(i).count
             i += 1
         return (self.leaf(i - 1).high - self.leaf(start).low) / max(

@@ -34,9 +34,18 @@ cdef void unmerge(Values* out, const Sample* sample, double h) noexcept nogil:
             append(out, sample.x[i] + gap * ((j + 0.5) / parts - 0.5), sample.count[i] / parts)
 
 
+cdef inline double cell_variance(const Sample* sample, Index i, double h) noexcept nogil:
+    """What a well-filled, narrow cell of a reduced sample lost when it became its mean."""
+    if not (sample.count[i] >= 8 and 0 < i < sample.size - 1):
+        return 0
+    cdef double width = (sample.x[i + 1] - sample.x[i - 1]) / 2
+    return width * width / 12 if width < h else 0
+
+
 cdef void lay_kernels(Kernels* k, Sample sample, double h, int power) noexcept nogil:
     cdef Values finer
-    if sample.size > 1000 and sample.n > 16384:
+    cdef bint reduced = sample.size > 1000 and sample.n > 16384
+    if reduced:
         unmerge(&finer, &sample, h)
         sample = view(&finer)
     # A kernel with corners is less like its own blur, so it is shared among fewer values.
@@ -55,6 +64,8 @@ cdef void lay_kernels(Kernels* k, Sample sample, double h, int power) noexcept n
             count += sample.count[i]
             mean += sample.count[i] * gap
             squares += sample.count[i] * gap * gap
+            if reduced:
+                squares += sample.count[i] * cell_variance(&sample, i, h)
             i += 1
         mean /= count
         rate = 1 / (radius * sqrt(h * h + squares / count - mean * mean))
@@ -93,10 +104,18 @@ cdef inline Index first_from(Kernels* k, double y) noexcept nogil:
     return at + (k.centre[at] < y)
 
 
+cdef inline Pack kernel_shape(const Kernels* k, Pack v) noexcept nogil:
+    if k.power == 0:
+        return vexp(-0.5 * v * v)
+    v = if_below(v * v, 1.0, 1.0 - v * v, 0.0)
+    return v * v if k.power == 2 else v
+
+
 cdef double kernel_sum(Kernels* k, double y) noexcept nogil:
+    """At one point anywhere."""
     cdef Index i = first_from(k, y)
     cdef double reach = k.reach, nearest
-    cdef Pack v, running = splat(0.0)
+    cdef Pack running = splat(0.0)
     if k.power == 0:  # reach further in a gap, to keep the relative error small
         nearest = min(fabs(k.centre[i] - y), fabs(k.centre[max(i - 1, 0)] - y))
         if not nearest < 38 * k.h:
@@ -104,24 +123,41 @@ cdef double kernel_sum(Kernels* k, double y) noexcept nogil:
         reach = sqrt(reach * reach + nearest * nearest)
     i = first_from(k, y - reach)
     while i < k.size and k.centre[i] <= y + reach:
-        v = (load(&k.centre[i]) - y) * load(&k.rate[i])
-        if k.power == 0:
-            v = vexp(-0.5 * v * v)
-        else:
-            v = if_below(v * v, 1.0, 1.0 - v * v, 0.0)
-            if k.power == 2:
-                v = v * v
-        running = running + load(&k.height[i]) * v
+        running = running + load(&k.height[i]) * kernel_shape(
+            k, (load(&k.centre[i]) - y) * load(&k.rate[i])
+        )
         i += LANES
     return total(running)
 
 
-cdef void kernel_sums(Kernels* k, double* y, Index size, bint threaded) noexcept nogil:
-    """Replace each point by the sum of the kernels there."""
-    cdef Index i
-    if threaded and size >= 1000:
-        for i in prange(size, num_threads=threads_for(True), schedule="static", chunksize=64):
-            y[i] = kernel_sum(k, y[i])
-    else:
-        for i in range(size):
-            y[i] = kernel_sum(k, y[i])
+cdef void sum_on_grid(Kernels* k, double* y, Index size, double reach) noexcept nogil:
+    cdef Index i, at = 0, nearest = first_from(k, y[0] - reach)
+    cdef double[8] sums
+    cdef double low, high
+    cdef Pack points, running
+    while at < size:
+        points = load_within(y, at, size)
+        running = splat(0.0)
+        low, high = y[at] - reach, y[min(at + LANES, size) - 1] + reach
+        while nearest < k.size and k.centre[nearest] < low:
+            nearest += 1
+        i = nearest
+        while i < k.size and k.centre[i] <= high:
+            running = running + k.height[i] * kernel_shape(k, (points - k.centre[i]) * k.rate[i])
+            i += 1
+        store(sums, running)
+        for i in range(min(<Index>LANES, size - at)):
+            y[at + i] = sums[i]
+        at += LANES
+
+
+cdef void kernel_sums(
+    Kernels* k, double* y, Index size, bint threaded, double further=1
+) noexcept nogil:
+    """Replace ascending points by the sums of the kernels within reach, or `further` times it."""
+    cdef Index block
+    if not (threaded and size >= 512):
+        sum_on_grid(k, y, size, further * k.reach)
+        return
+    for block in prange((size + 63) // 64, num_threads=threads_for(True), schedule="dynamic"):
+        sum_on_grid(k, y + 64 * block, min(64, size - 64 * block), further * k.reach)

@@ -10,18 +10,30 @@ cdef struct Sample:
     double n
 
 
+cdef inline double sum_of(const double* x, Index size) noexcept nogil:
+    cdef Pack running = splat(0.0)
+    cdef Index i = 0
+    while i < size:
+        running = running + load_or_zero(x, i, size)
+        i += LANES
+    return total(running)
+
+
 cdef Sample sample_of(const double* x, const double* count, Index size) noexcept nogil:
-    cdef Sample sample = Sample(x, count, size, 0.0)
-    cdef Index i
-    for i in range(size):
-        sample.n += count[i]
-    return sample
+    return Sample(x, count, size, sum_of(count, size))
 
 
 cdef double quantile(const Sample* sample, double p) noexcept nogil:
     """NumPy's default quantile, with counts as repeated rows."""
     cdef double position = p * (sample.n - 1), rank = floor(position), seen = sample.count[0]
+    cdef double stride
     cdef Index i = 0
+    while i + 64 < sample.size:  # long strides first
+        stride = sum_of(sample.count + i + 1, 64)
+        if seen + stride > rank:
+            break
+        seen += stride
+        i += 64
     while seen <= rank + 1e-9 and i < sample.size - 1:
         i += 1
         seen += sample.count[i]
@@ -33,22 +45,25 @@ cdef double quantile(const Sample* sample, double p) noexcept nogil:
 
 
 cdef double sample_mean(const Sample* sample) noexcept nogil:
-    cdef double mean = 0, share = 1 / sample.n
-    cdef Index i
-    for i in range(sample.size):
-        mean += sample.count[i] * share * sample.x[i]
-    return mean
+    cdef Pack running = splat(0.0), share
+    cdef Index i = 0
+    while i < sample.size:
+        share = load_or_zero(sample.count, i, sample.size) * (1 / sample.n)
+        running = running + share * load_within(sample.x, i, sample.size)
+        i += LANES
+    return total(running)
 
 
 cdef double sample_sd(const Sample* sample) noexcept nogil:
     # In units of the range, so that no square overflows.
-    cdef double span = sample.x[sample.size - 1] - sample.x[0], per_span = 1 / span
-    cdef double mean = sample_mean(sample), squares = 0, gap
-    cdef Index i
-    for i in range(sample.size):
-        gap = (sample.x[i] - mean) * per_span
-        squares += sample.count[i] * gap * gap
-    return span * sqrt(squares / max(sample.n - 1, sample.n / 2))
+    cdef double span = sample.x[sample.size - 1] - sample.x[0], mean = sample_mean(sample)
+    cdef Pack squares = splat(0.0), gap
+    cdef Index i = 0
+    while i < sample.size:
+        gap = (load_within(sample.x, i, sample.size) - mean) * (1 / span)
+        squares = squares + load_or_zero(sample.count, i, sample.size) * gap * gap
+        i += LANES
+    return span * sqrt(total(squares) / max(sample.n - 1, sample.n / 2))
 
 
 cdef void sort_with_counts(double* x, double* count, Index size) noexcept nogil:
