@@ -12,17 +12,21 @@
 
 namespace npq {
 
-#if defined(__AVX512F__)
+#if !defined(__GNUC__) && !defined(NPQ_SCALAR)
+#define NPQ_SCALAR  // also set by hand, to test this path with another compiler
+#endif
+
+#if defined(NPQ_SCALAR)
+constexpr int LANES = 1;
+#elif defined(__AVX512F__)
 constexpr int LANES = 8;
 #elif defined(__AVX2__)
 constexpr int LANES = 4;
-#elif defined(__GNUC__)
-constexpr int LANES = 2;
 #else
-constexpr int LANES = 1;
+constexpr int LANES = 2;
 #endif
 
-#ifdef __GNUC__
+#ifndef NPQ_SCALAR
 typedef double Pack __attribute__((vector_size(8 * LANES)));
 typedef std::uint64_t Bits __attribute__((vector_size(8 * LANES)));
 NPQ_INLINE Pack splat(double x) { return x - Pack{}; }
