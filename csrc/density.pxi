@@ -29,12 +29,12 @@ cdef inline double look_up(Table* table, double y) noexcept nogil:
     cdef double place = (y - table.start) * table.rate
     if not 1 <= place < table.size - 2:
         return NAN
-    cdef const double* f = &table.logs[<Index>place]
-    cdef double t = place - <Index>place, second = f[1] - 2 * f[0] + f[-1]
-    cdef double third = f[2] - 3 * (f[1] - f[0]) - f[-1]
+    cdef const double* f = &table.logs[<Index>place - 1]
+    cdef double t = place - <Index>place, second = f[2] - 2 * f[1] + f[0]
+    cdef double third = f[3] - 3 * (f[2] - f[1]) - f[0]
     if not (fabs(third) < 0.003 and second < 0.01):  # not so in a gap between kernels
         return NAN
-    return f[0] + t * (f[1] - f[0] + (t - 1) * (0.5 * second + (t + 1) * third * (1 / 6.0)))
+    return f[1] + t * (f[2] - f[1] + (t - 1) * (0.5 * second + (t + 1) * third * (1 / 6.0)))
 
 
 cdef void add_density(
