@@ -101,12 +101,14 @@ cdef void asymmetric_laplace(Job* q) noexcept nogil:
     cdef Jet3 loc = variable(q.theta, 0), log_scale = variable(q.theta, 1)
     cdef Jet3 log_kappa = variable(q.theta, 2)
     cdef Jet3 right = vexp(log_kappa - log_scale), left = vexp(-log_kappa - log_scale)
-    cdef Jet3 peak = -2.0 * log_scale - vlog(left + right), gap
+    cdef Jet3 peak = -2.0 * log_scale - vlog(left + right), gap, bend, size
     while advance(q):
-        gap = q.t - loc
-        q.sum.add(peak - 0.5 * (
-            apply(blunt, gap / q.width) * q.width * (right + left) + gap * (right - left)
-        ))
+        gap = (q.t - loc) / q.width
+        bend = (right + left) * q.width
+        size = apply(blunt, gap)
+        # The unbiased form dips below |gap|, which a side steeper than the grid would exploit.
+        size = size + (apply(blunt_unbiased, gap) - size) / (1.0 + square(bend))
+        q.sum.add(peak - 0.5 * (size * bend + gap * q.width * (right - left)))
 
 
 cdef void generalized_normal(Job* q) noexcept nogil:

@@ -23,6 +23,9 @@ ctypedef int Basis
 cpdef enum:  # what a starting point's location and log scale are measured from
     MOMENTS
     QUARTILES
+    LOWEST  # the lowest node, and the sd
+    HIGHEST
+    BESIDE  # the best optimum, moved by so many nodes, if its first shape is above the start's
     BEST_KINK  # the asymmetric Laplace optimum over the nodes
     TWO_PARTS  # a mixture: the mass between two quantiles, against the rest
     TWO_SIDES

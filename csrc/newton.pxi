@@ -49,11 +49,12 @@ cdef void damped_step(
         size += free[i]
     while damping < 1e30:
         for i in range(size):
-            x[i] = -at.gradient[index[i]]
+            stride = stride_of(p, at, index[i])
+            # Rounding noise must not move a point along a flat, as between two medians.
+            x[i] = -at.gradient[index[i]] * (fabs(at.gradient[index[i]]) * stride > 1e-13)
             for j in range(i + 1):
                 a[i * size + j] = at.hessian[index[i]][index[j]]
             if damping:
-                stride = stride_of(p, at, index[i])
                 a[i * size + i] += damping * (fabs(a[i * size + i]) + 1e-6 / (stride * stride))
         if solve_positive(a, x, size):
             # The least damping that works leaves a nearly singular matrix: take one more.

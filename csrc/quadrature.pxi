@@ -56,6 +56,10 @@ cdef void to_coordinates(const Problem* p, const double* theta, double* out) noe
             out[i] += log(p.axis.unit)
 
 
+cdef double least_tau(const Problem* p, double scale) noexcept nogil:
+    return tau_of(p, min(p.spec.lower[2] / scale, kappa_of(p, p.upper[2]) / 2))
+
+
 cdef void anchor(Problem* p) noexcept nogil:
     """Bound τ so that the support covers the measure's ends, and ξ keeps its declared sign."""
     cdef Axis* axis = p.axis
@@ -67,7 +71,7 @@ cdef void anchor(Problem* p) noexcept nogil:
     if axis.kind == RATIO:
         p.below, p.upper[2] = 0, 200
     if isfinite(p.spec.lower[2]):
-        p.lower[2] = tau_of(p, min(p.spec.lower[2] / axis.sd, kappa_of(p, p.upper[2]) / 2))
+        p.lower[2] = least_tau(p, axis.sd)
 
 
 cdef Problem pose(
@@ -113,10 +117,11 @@ cdef void sum_block(
         sums[i] = total(job.sum.part[i])
 
 
-cdef bint covers_ends(const Problem* p, const double* theta) noexcept nogil:
+cdef double clearance(const Problem* p, const double* theta) noexcept nogil:
+    """Positive if the support covers the measure's ends, and 0 if it ends on one."""
     if p.anchored or not is_warped(p.spec):
-        return True
-    return theta[2] * (p.axis.ends[theta[2] < 0] - theta[0]) >= -exp(theta[1]) * (1 + 1e-12)
+        return 1
+    return 1 + theta[2] * (p.axis.ends[theta[2] < 0] - theta[0]) / exp(theta[1])
 
 
 cdef void evaluate(const Problem* p, Point* at, double* out=NULL, int n_scores=0) noexcept nogil:
@@ -138,7 +143,7 @@ cdef void evaluate(const Problem* p, Point* at, double* out=NULL, int n_scores=0
                 sums[i] += partial[block * parts + i]
     for i in range(parts):
         check += sums[i]
-    at.value = -sums[0] if isfinite(check) and covers_ends(p, at.theta) else INFINITY
+    at.value = -sums[0] if isfinite(check) and clearance(p, at.theta) >= -1e-12 else INFINITY
     for i in range(p.size):
         at.gradient[i] = -sums[1 + i]
         for j in range(i + 1):
@@ -157,23 +162,34 @@ cdef double log_densities(const Problem* p, Point* at, double* out) noexcept nog
     return at.value - p.axis.mean_log_slope
 
 
+cdef Index nearest_node(Axis* axis, double t) noexcept nogil:
+    cdef Index node, nearest = 0
+    for node in range(axis.size):
+        if fabs(axis.t[node] - t) < fabs(axis.t[nearest] - t):
+            nearest = node
+    return nearest
+
+
 cdef bint raise_floors(Problem* p, double* theta) noexcept nogil:
-    """Lift each core scale to the node spacing at its location; True if one was below it."""
-    cdef Axis* axis = p.axis
-    cdef bint raised = False
-    cdef Index node, nearest
+    """Set the lower bounds that depend on theta; True if that moved it.
+
+    A core scale stays above the node spacing at its location, and an anchored ξ at its own bound.
+    """
+    cdef bint moved = False
+    cdef double least
     cdef int i
     for i in range(1, p.size):
-        if p.spec.role[i] != CORE_SCALE or p.lower[i] == p.upper[i]:
-            continue
-        nearest = 0
-        for node in range(axis.size):
-            if fabs(axis.t[node] - theta[i - 1]) < fabs(axis.t[nearest] - theta[i - 1]):
-                nearest = node
-        if theta[i] < log(axis.width[nearest]) - 1e-9:
-            theta[i] = p.lower[i] = log(axis.width[nearest])
-            raised = True
-    return raised
+        if p.spec.role[i] == CORE_SCALE and p.lower[i] < p.upper[i]:
+            least = log(p.axis.width[nearest_node(p.axis, theta[i - 1])])
+            if theta[i] < least - 1e-9:
+                theta[i] = p.lower[i] = least
+                moved = True
+    if p.anchored and isfinite(p.spec.lower[2]):
+        least = least_tau(p, exp(theta[1] + kappa_of(p, theta[2]) * theta[0]))
+        if theta[2] <= max(p.lower[2], least) and fabs(theta[2] / least - 1) > 1e-6:
+            theta[2] = p.lower[2] = least
+            moved = True
+    return moved
 
 
 cdef int bounds_reached(const Problem* p, const double* theta) noexcept nogil:
@@ -183,4 +199,6 @@ cdef int bounds_reached(const Problem* p, const double* theta) noexcept nogil:
         if p.lower[i] < p.upper[i]:
             bits |= (theta[i] <= p.lower[i] + 1e-9) << 2 * i
             bits |= (theta[i] >= p.upper[i] - 1e-9) << 2 * i + 1
+    if clearance(p, theta) < 1e-7:  # reported as the bound on τ that it would be if anchored
+        bits |= 1 << 4 + (theta[2] > 0)
     return bits

@@ -7,6 +7,7 @@ cpdef enum:  # a status that is not negative holds the bits of bounds_reached
 
 # A start that is further than this many log-likelihood units from the best optimum is not tried.
 cdef double RIVAL = 6
+cdef int MAX_HOPS = 12
 
 
 cdef int settle(Problem* p, Point* at) noexcept nogil:
@@ -21,35 +22,55 @@ cdef int settle(Problem* p, Point* at) noexcept nogil:
 
 cdef bint is_usable(const Problem* p, const Start* start) noexcept nogil:
     """On the sample itself a support that ends at the data is a pole to avoid, not an optimum."""
-    return p.smooth or not is_warped(p.spec) or fabs(start.theta[2]) < 1
+    return start.basis != BESIDE and (p.smooth or not is_warped(p.spec) or fabs(start.theta[2]) < 1)
+
+
+cdef bint is_rival(const Problem* p, const Point* at, const Point* best, int status) noexcept nogil:
+    return at.value < (best.value + p.spec.slack + RIVAL / p.n if status >= 0 else INFINITY)
+
+
+cdef void try_start(const Problem* p, Point at, Point* best, int* status) noexcept nogil:
+    """Descend from a start, and keep the end if it is the best so far."""
+    cdef Problem own = p[0]
+    cdef int outcome = settle(&own, &at)
+    # A stalled descent only displaces a converged one if it is clearly lower.
+    if at.value + 1e-3 / p.n * (outcome < 0) < best.value + 1e-3 / p.n * (status[0] < 0) - 1e-12:
+        best[0], status[0] = at, outcome
 
 
 cdef int minimise(const Problem* p, Point* best) noexcept nogil:
     cdef Spec* spec = <Spec*>p.spec
     cdef vector[Point] starts
     cdef Index i, lowest
-    cdef Problem own
     cdef Point at
-    cdef int outcome, status = NOT_FINITE
+    cdef double before
+    cdef int status = NOT_FINITE
     starts.reserve(spec.starts.size())
     for i in range(spec.starts.size()):
         if is_usable(p, &spec.starts[i]):
             start_at(p, &spec.starts[i], &at)
             starts.push_back(at)
     best.value = INFINITY
-    while True:
+    for _ in range(starts.size()):
         lowest = 0
         for i in range(starts.size()):
             if starts[i].value < starts[lowest].value:
                 lowest = i
-        at, own = starts[lowest], p[0]
-        if not at.value < (best.value + spec.slack + RIVAL / p.n if status >= 0 else INFINITY):
-            return status
+        if not is_rival(p, &starts[lowest], best, status):
+            break
+        try_start(p, starts[lowest], best, &status)
         starts[lowest].value = INFINITY
-        outcome = settle(&own, &at)
-        # A stalled descent only displaces a converged one if it is clearly lower.
-        if at.value + 1e-3 / p.n * (outcome < 0) < best.value + 1e-3 / p.n * (status < 0) - 1e-12:
-            best[0], status = at, outcome
+    # A cusp makes a minimum of every node, so the search walks from one to the next.
+    for _ in range(MAX_HOPS if status >= 0 else 0):
+        before = best.value
+        for i in range(spec.starts.size()):
+            if spec.starts[i].basis == BESIDE:
+                start_beside(p, &spec.starts[i], best, &at)
+                if is_rival(p, &at, best, status):
+                    try_start(p, at, best, &status)
+        if best.value > before - 1e-3 / p.n:
+            break
+    return status
 
 
 cdef Axis* axis_for(vector[Axis]& axes, const Spec* spec, const Measure* measure) noexcept nogil:

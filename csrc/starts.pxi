@@ -60,6 +60,8 @@ cdef void start_at(const Problem* p, const Start* start, Point* at) noexcept nog
     else:
         if start.basis == QUARTILES:
             mean, sd = 0, 1
+        elif start.basis != MOMENTS:
+            mean = p.axis.nodes[start.basis == HIGHEST]
         if is_warped(p.spec):  # the start gives the share of the way to a bound
             theta[2] = fabs(theta[2]) * (p.upper[2] if theta[2] > 0 else p.lower[2]) if (
                 p.anchored
@@ -80,3 +82,14 @@ cdef void start_at(const Problem* p, const Start* start, Point* at) noexcept nog
             theta[0] = p.axis.ends[i]
         evaluate(p, at)
         widening *= 2
+
+
+cdef void start_beside(
+    const Problem* p, const Start* start, const Point* best, Point* at
+) noexcept nogil:
+    cdef Index node = nearest_node(p.axis, best.theta[0]) + <Index>start.theta[0]
+    at[0] = best[0]
+    at.value = INFINITY
+    if 0 <= node < p.axis.size and best.theta[2] > start.theta[2] and p.lower[0] < p.upper[0]:
+        at.theta[0] = p.axis.t[node]
+        evaluate(p, at)

@@ -29,6 +29,9 @@ SHAPE: int
 WARP: int
 MOMENTS: int
 QUARTILES: int
+LOWEST: int
+HIGHEST: int
+BESIDE: int
 BEST_KINK: int
 TWO_PARTS: int
 TWO_SIDES: int
@@ -142,5 +145,6 @@ def stack(
     log_f: Floats,
     eligible: NDArray[np.uint8],
     weights: Floats,
-    threshold: float,
-) -> None: ...
+    toll: float,
+    emphasis: float,
+) -> Floats: ...

@@ -20,6 +20,7 @@ from npqmle.settings import Settings
 DEFAULTS = {
     "real": (
         "normal", "logistic", "laplace", "gumbel", "gumbel_min", "student_t", "gev", "skew_normal",
+        "generalized_normal", "johnson_su",
     ),
     "positive": (
         "lognormal", "gamma", "weibull", "loglogistic", "frechet", "generalized_gamma", "burr12",
@@ -167,8 +168,8 @@ def _slate_of(candidates: tuple[Any, ...], support_unstated: bool) -> Slate:
         if each.key in ("combined", *(other.key for other in distinct)):
             raise ValueError(f"the name {each.key!r} is already taken in this fit")
         distinct.append(each)
-    if support_unstated and any(each.threshold is not None for each in distinct):
-        # One candidate's threshold moves the pilot's bound, but not the other candidates.
+    if support_unstated and any((f.threshold, f.ceiling) != (None, None) for f in distinct):
+        # One candidate's own bound moves the pilot's bound, but not the other candidates.
         pinned = [
             each.starting_at(0.0)
             if isinstance(each, BuiltinFamily)
@@ -225,6 +226,8 @@ def make_source(
             bounds[(smallest >= 0) & (largest <= 1)] = 0, 1
         for threshold in slate.thresholds:
             bounds[(smallest >= threshold) & (bounds[:, 1] == np.inf), 0] = threshold
+        for ceiling in (f.ceiling for f in slate.families if f.ceiling is not None):
+            bounds[(largest <= ceiling) & (ceiling < bounds[:, 1]), 1] = ceiling
     for row in faulty:
         bounds[row] = np.nan
     step = np.nan if settings.resolution == "auto" else settings.resolution

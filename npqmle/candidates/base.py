@@ -114,6 +114,8 @@ class Family(ABC):
         What the family needs of the data: nothing, one bound, or two.
     threshold : float or None
         The lower bound, where the family itself fixes one.
+    ceiling : float or None
+        The upper bound, likewise.
     """
 
     name: str
@@ -121,6 +123,7 @@ class Family(ABC):
     fixed: Mapping[str, float]
     support: Domain = "real"
     threshold: float | None = None
+    ceiling: float | None = None
     split: float | None = None  # where a family of two sides needs the pilot divided
 
     @property

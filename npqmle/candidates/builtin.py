@@ -1,7 +1,8 @@
 """A built-in family as a candidate: its definition, with some parameters held."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import truediv
 from types import MappingProxyType
 from typing import Any
 
@@ -130,11 +131,17 @@ class BuiltinFamily(Family):
         named, phrases = dict(zip(self.parameters, params, strict=True)), []
         for i, shape in enumerate((None, None, *self.definition.shapes)):
             side = bits >> 2 * i & 3
-            if side and (shape is None or shape.role == core.CORE_SCALE):
-                phrases.append("on the scale, which cannot be narrower here")
-            elif side and shape is not None:
-                limit = shape.at_lower if side == 1 else shape.at_upper
-                phrase = f"{shape.parameter} = {named[shape.parameter]:.5g}"
+            if not side:
+                continue
+            if shape is None or shape.role == core.CORE_SCALE:
+                phrases.append("on the scale, which cannot be any narrower for these data")
+                continue
+            limit = shape.at_lower if side == 1 else shape.at_upper
+            if shape.role == core.WARP and not limit:
+                phrases.append("on the support, which cannot end any closer to the data")
+            else:
+                value = reduce(truediv, (named[name] for name in shape.parameter.split("/")))
+                phrase = f"{shape.parameter} = {value:.5g}"
                 phrases.append(f"{phrase}: tends to {limit}" if limit else phrase)
         return "; ".join(dict.fromkeys(phrases))
 

@@ -12,9 +12,8 @@ from npqmle.candidates.definition import Definition, Shape
 from npqmle.candidates.log_gamma import LogGamma
 
 LINEAR, LOG, RATIO, LOGIT = core.LINEAR, core.LOG, core.RATIO, core.LOGIT
-MOMENTS, QUARTILES = core.MOMENTS, core.QUARTILES
+MOMENTS, QUARTILES, LOWEST, HIGHEST = core.MOMENTS, core.QUARTILES, core.LOWEST, core.HIGHEST
 _GUMBEL = std.Flipped(std.GumbelMin())
-_EDGE = "a support that ends at the data's edge"
 
 
 def _location_scale(
@@ -59,7 +58,7 @@ def _scale_only(
 
 def _warp(parameter: str, limit: str = "") -> dict[str, Any]:
     """A shape ξ that moves an end of the support; with a `limit` at ξ = 0 it stays positive."""
-    shape = Shape(parameter, 1e-4 if limit else -inf, inf, limit or _EDGE, _EDGE, core.WARP)
+    shape = Shape(parameter, 1e-4 if limit else -inf, inf, limit, role=core.WARP)
     shares = (0, 0.5, 1) if limit else (0, -1, 1)
     return {"shapes": (shape,), "starts": tuple((MOMENTS, 0, 0, share) for share in shares)}
 
@@ -236,7 +235,10 @@ _DEFINITIONS = (
         lambda shape, *_: std.Power(1 / shape),
         ("gennorm", lambda *params: params),
         (Shape("shape", 0.02, 5, "uniform", ""),),
-        ((MOMENTS, 0, 0, 0.5), (QUARTILES, 0, 0, 1.2), (MOMENTS, 0, 0.5, 0.1)),
+        (
+            (MOMENTS, 0, 0, 0.5), (QUARTILES, 0, 0, 1.2), (MOMENTS, 0, 0.5, 0.1),
+            *((core.BESIDE, way * nodes, 0, 0.9) for nodes in (1, 2, 3, 6, 15) for way in (-1, 1)),
+        ),
         scale_role=core.CORE_SCALE,
     ),
     Definition(
@@ -245,7 +247,10 @@ _DEFINITIONS = (
         lambda m, s, a, b: (-b / a, 1 / a, m - exp(s) * np.tanh(b) / a, exp(s) / (a * np.cosh(b))),
         lambda gamma, delta, *_: std.Johnson(1 / delta, -gamma / delta),
         ("johnsonsu", lambda *params: params),
-        (Shape("delta", 0.01, 4, "normal", ""), Shape("gamma", -6, 6, "lognormal3", "lognormal3")),
+        (
+            Shape("delta", 0.01, 4, "normal", ""),
+            Shape("gamma/delta", -6, 6, "lognormal3", "lognormal3"),
+        ),
         (
             (QUARTILES, 0, -0.1, 0.8, 0), (MOMENTS, -0.1, -0.1, 0.25, 1.5),
             (MOMENTS, 0.1, -0.1, 0.25, -1.5),
@@ -258,8 +263,8 @@ _DEFINITIONS = (
         _ex_gaussian_params,
         lambda mu, sigma, tau: std.ExGaussian(tau / sigma),
         ("exponnorm", lambda mu, sigma, tau: (tau / sigma, mu, sigma)),
-        (Shape("tau", log(0.01), log(200), "normal", "exponential"),),
-        ((MOMENTS, 0, 0, -0.7), (MOMENTS, 0, 0, 0.8)),
+        (Shape("tau/sigma", log(0.01), log(200), "normal", "exponential"),),
+        ((MOMENTS, 0, 0, -0.7), (MOMENTS, 0, 0, 0.8), (LOWEST, 1, 0, 4)),
     ),
     Definition(
         "skew_t", "df+ skew+ loc scale+", "skew_t", LINEAR,
@@ -274,8 +279,9 @@ _DEFINITIONS = (
         (
             (MOMENTS, 0, -0.05, 0.05, 0), (QUARTILES, 0, -0.3, 0.6, 0),
             (QUARTILES, -0.9, -0.6, 0.2, 0.9), (QUARTILES, 0.9, -0.6, 0.2, -0.9),
+            (LOWEST, 0, -2.6, 0.1, 3), (HIGHEST, 0, -2.6, 0.1, -3),
         ),
-        lambda df, *_: (df, df),
+        lambda df, *_: (df, df), slack=0.1,
     ),
     Definition(
         "asymmetric_laplace", "kappa+ loc scale+", "asymmetric_laplace", LINEAR,
@@ -358,7 +364,7 @@ _DEFINITIONS = (
         lambda m, s, b: (1 / expm1(expm1(b)), exp(s) / expm1(b)),
         lambda shape, scale: std.Gompertz(log1p(1 / shape)),
         ("gompertz", lambda shape, scale: (shape, 0, scale)),
-        (Shape("shape", 1e-4, log1p(600), "exponential", "gumbel_min"),),
+        (Shape("shape", log1p(log1p(1e-4)), log1p(600), "exponential", "gumbel_min"),),
         ((MOMENTS, 0, 0, 0.01), (MOMENTS, 0, 0.1, 1.2)),
     ),
     Definition(

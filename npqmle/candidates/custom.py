@@ -113,6 +113,8 @@ class CustomFamily(SearchedFamily):
         self.fixed = {}
         if math.isfinite(self.domain.low):
             self.support, self.threshold = "positive", self.domain.low
+        if math.isfinite(self.domain.high):
+            self.ceiling = self.domain.high
 
     def __hash__(self) -> int:
         return hash((self.name, self.parameters, self.start))

@@ -15,7 +15,7 @@ Start = tuple[float, ...]  # a core.Basis, then offsets for the location and log
 class Shape(NamedTuple):
     """A shape coordinate's bounds, and the family that it tends to at each."""
 
-    parameter: str
+    parameter: str  # or the ratio of two, as "tau/sigma": what a status reports at a bound
     lower: float
     upper: float
     at_lower: str = ""

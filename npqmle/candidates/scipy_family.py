@@ -39,10 +39,15 @@ class ScipyFamily(SearchedFamily):
             self._shapes = Shapes(distribution, shapes, self.fixed)
         if not len(self._shapes.trials):
             raise ValueError(f"{self.key}: no valid values of the parameters were found")
-        edge = self._shapes.lower_edge
-        if edge is not None and "loc" in self.fixed and (edge == 0 or "scale" in self.fixed):
-            self.threshold = self.fixed["loc"] + edge * self.fixed.get("scale", 0.0)
+        self.threshold, self.ceiling = map(self._held_end, self._shapes.steady_edges)
+        if self.threshold is not None:
             self.support = "positive"
+
+    def _held_end(self, edge: float | None) -> float | None:
+        """An end of the support in the data's units, if the fixed parameters determine it."""
+        if edge is None or "loc" not in self.fixed or (edge and "scale" not in self.fixed):
+            return None
+        return self.fixed["loc"] + edge * self.fixed.get("scale", 0.0)
 
     def _checked(self, fixed: Mapping[str, float]) -> dict[str, float]:
         for name, value in fixed.items():

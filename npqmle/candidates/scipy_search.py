@@ -210,13 +210,18 @@ class _Chart:
     Where the support ends, the gap between that edge and the data takes the place of loc or
     scale. The gap is sinh² of its coordinate: touching the data is then a smooth minimum. Once
     the edge has receded, loc and scale nearly cancel, and the median and the interquartile range
-    take their places.
+    take their places. Where loc or scale is held, a shape that is itself an edge yields its place.
     """
 
     def __init__(self, fit: ScipySearch, params: Floats, free: list[int]) -> None:
+        self.moves_loc, self.moves_scale = "loc" not in fit.fixed, "scale" not in fit.fixed
+        count = self.moves_loc + self.moves_scale
+        self.cuts = {
+            side: i for side, i in enumerate(fit.shapes.edge_shapes) if count < 2 and i in free
+        }
+        free = [i for i in free if i not in self.cuts.values()]
         self.fit, self.start, self.free = fit, params, free
         self.ranges: list[Interval] = [fit.shapes.ranges[i] for i in free]
-        self.moves_loc, self.moves_scale = "loc" not in fit.fixed, "scale" not in fit.fixed
         loc, scale = params[-2:]
         edges = np.array(fit.shapes.edges(params[:-2]))
         gaps = np.array([-1, 1]) * (loc + scale * edges - fit.nodes.ends)
@@ -224,7 +229,7 @@ class _Chart:
         anchors = (fit.shapes.always_bounded | (gaps < 1)) & (self.moves_loc | (edges != 0))
         if not self.moves_loc:
             anchors &= gaps < np.abs(fit.nodes.ends) / 2
-        count = self.moves_loc + self.moves_scale
+        anchors[list(self.cuts)] = False
         receded = anchors.any() and gaps.min() > FAR_EDGE
         self.by_quartiles = receded and count == 2 and fit.shapes.has_own_ppf
         if self.by_quartiles:
@@ -235,7 +240,10 @@ class _Chart:
 
         # Exactly zero is a stationary point of sinh², from which no gradient leads away.
         origin = [r.coordinate(params[i]) for i, r in zip(free, self.ranges, strict=True)]
-        origin += [np.arcsinh(np.sqrt(max(gaps[side] - self.margin, 1e-14))) for side in self.sides]
+        origin += [
+            np.arcsinh(np.sqrt(max(gaps[side] - self.margin, 1e-14)))
+            for side in (*self.cuts, *self.sides)
+        ]
         if self.moves_loc and not self.sides:
             origin.append(np.arcsinh(loc))
         if self.moves_scale and len(self.sides) < count:
@@ -250,9 +258,9 @@ class _Chart:
         params[self.free] = [r.value(point) for r, point in zip(self.ranges, t, strict=False)]
         edges = self.fit.shapes.edges(params[:-2])
         loc, scale = params[-2:]
-        rest = t[len(self.free) :]
+        cuts, rest = np.split(t[len(self.free) :], [len(self.cuts)])
         anchors = [
-            (edges[side], self.fit.nodes.ends[side] + (2 * side - 1) * self._gap(point))
+            (edges[side], self._edge(side, point))
             for side, point in zip(self.sides, rest, strict=False)
         ]
         if len(anchors) == 2:
@@ -268,7 +276,9 @@ class _Chart:
             scale /= upper - lower
             loc -= scale * median
         params[-2:] = loc, scale
-        return params, edges
+        for (side, i), point in zip(self.cuts.items(), cuts, strict=True):
+            params[i] = (self._edge(side, point) - loc) / scale
+        return params, self.fit.shapes.edges(params[:-2]) if self.cuts else edges
 
-    def _gap(self, t: float) -> float:
-        return self.margin + np.sinh(t) ** 2
+    def _edge(self, side: int, t: float) -> float:
+        return self.fit.nodes.ends[side] + (2 * side - 1) * (self.margin + np.sinh(t) ** 2)

@@ -27,8 +27,10 @@ class Shapes:
         The positions of the free real shapes, and of the free whole-number ones.
     always_bounded
         For the lower and the upper side, whether the support ends there at every trial.
-    lower_edge
-        The standard form's lower end, if it is finite and no free shape moves it.
+    steady_edges
+        Each end of the standard form, if it is finite and no free shape moves it.
+    edge_shapes
+        For each side, the position of the free shape that is itself the end there, or None.
     """
 
     def __init__(self, distribution: Any, names: Sequence[str], fixed: Mapping[str, float]) -> None:
@@ -51,8 +53,14 @@ class Shapes:
         valid = edges[:, 0] < edges[:, 1]
         self.trials, edges = trials[valid], edges[valid]
         self.always_bounded = np.isfinite(edges).all(axis=0)
-        lower = np.unique(edges[:, 0])
-        self.lower_edge = float(lower[0]) if len(lower) == 1 and np.isfinite(lower[0]) else None
+        self.steady_edges = [
+            float(side[0]) if side.size == 1 and np.isfinite(side[0]) else None
+            for side in map(np.unique, edges.T)
+        ]
+        self.edge_shapes = [
+            next((i for i in self.free if np.array_equal(self.trials[:, i], side)), None)
+            for side in edges.T
+        ]
 
     def _declared(self) -> tuple[list[Interval], list[bool]] | None:
         """SciPy's own record of the ranges, which is private and which subclasses lack."""
