@@ -4,6 +4,9 @@
 # solves the quadratic model under w >= 0 and goes most of the way, so that no component that a
 # tail needs is ever zeroed.
 
+cdef double TAIL_SHARE = 0.05  # on each side
+
+
 cdef struct Stack:
     Index size
     int count
@@ -137,31 +140,45 @@ cdef double improve(Stack* s, double* w, double n, double needed) noexcept nogil
     return current
 
 
-cdef void stack_row(
-    Measure measure, const double* log_f, Index stride, const unsigned char* eligible,
-    double* weights, int families, double threshold,
+cdef void emphasise_tails(Stack* s, Index size, double* cell, double emphasis) noexcept nogil:
+    """Add to the log score `emphasis` times that of the data censored between the tails.
+
+    All that is censored acts as one more node, the last, where a fit has its probability between
+    the tails. The sum is still a proper score. `cell` turns f into each node's probability.
+    """
+    cdef double below = 0, body, mass
+    cdef Index i, last = s.size - 1
+    cdef int j
+    for i in range(size):
+        mass = s.mass[i]
+        body = max(min(below + mass, 1 - TAIL_SHARE) - max(below, TAIL_SHARE), 0.0)
+        below += mass
+        cell[i] = cell[i] * min(body / mass, 1.0) if body > 0 else 0
+        s.mass[i] = mass - body * emphasis / (1 + emphasis)
+    for i in range(size, s.size):
+        cell[i] = 0
+    s.mass[last] = (1 - 2 * TAIL_SHARE) * emphasis / (1 + emphasis)
+    for j in range(s.count):
+        s.f[j * s.size + last] = min(dot(&s.f[j * s.size], cell, s.size), 1.0)
+
+
+cdef void load_stack(
+    Stack* s, const Measure* measure, const double* log_f, Index stride, const int* chosen,
+    double emphasis,
 ) noexcept nogil:
-    cdef Stack s
-    cdef vector[int] chosen
-    cdef vector[double] w
+    cdef vector[double] cell
     cdef Index i = 0
     cdef int j
     cdef Pack top, own
-    cdef double n = measure.facts[SIZE], needed, scale = 0
-    for j in range(families):
-        if eligible[j]:
-            chosen.push_back(j)
-            w.push_back(weights[j])
-    s.count, s.size = chosen.size(), (measure.size + LANES - 1) // LANES * LANES
-    if s.count < 2:
-        return
+    s.size = (measure.size // LANES + 1) * LANES  # with room for one more node
     s.f.resize(s.count * s.size)
     s.ratio.resize(s.count * s.size)
     s.d.resize(s.count)
     s.mass.assign(s.size, 0)
     s.root_mass.resize(s.size)
+    cell.resize(s.size)
     memcpy(s.mass.data(), measure.field[MASS], measure.size * sizeof(double))
-    while i < s.size:
+    while i < measure.size:
         top = splat(-HUGE)
         for j in range(s.count):
             own = load_within(log_f + chosen[j] * stride, i, measure.size)
@@ -169,25 +186,60 @@ cdef void stack_row(
             store(&s.f[j * s.size + i], own)
         for j in range(s.count):
             store(&s.f[j * s.size + i], vexp(load(&s.f[j * s.size + i]) - top))
-        store(&s.root_mass[i], root(load(&s.mass[i])))
+        top = top + load_within(measure.field[LOG_WIDTH], i, measure.size)
+        store(&cell[i], vexp(if_below(top, 0.0, top, 0.0)))
         i += LANES
-    needed = mix(&s, w.data()) + threshold / n
-    if n * most_to_gain(&s) <= threshold or improve(&s, w.data(), n, needed) <= needed:
-        return
+    if emphasis:
+        emphasise_tails(s, measure.size, cell.data(), emphasis)
+    for i in range(s.size // LANES):
+        store(&s.root_mass[i * LANES], root(load(&s.mass[i * LANES])))
+
+
+cdef double stack_row(
+    Measure measure, const double* log_f, Index stride, const unsigned char* eligible,
+    double* weights, int families, double toll, double emphasis,
+) noexcept nogil:
+    cdef Stack s
+    cdef vector[int] chosen
+    cdef vector[double] w
+    cdef int j
+    cdef double n = measure.facts[SIZE], start, gain, share, scale = 0
+    for j in range(families):
+        if eligible[j]:
+            chosen.push_back(j)
+            w.push_back(weights[j])
+    s.count = chosen.size()
+    if s.count < 2:
+        return 0
+    load_stack(&s, &measure, log_f, stride, chosen.data(), emphasis)
+    start = mix(&s, w.data())
+    if n * most_to_gain(&s) <= toll:
+        return 0
+    gain = n * (improve(&s, w.data(), n, start + toll / n) - start)
+    if not gain > toll:
+        return 0
+    share = 1 - toll / gain
     for j in range(s.count):
         scale += w[j]
     for j in range(s.count):
-        weights[chosen[j]] = w[j] / scale
+        weights[chosen[j]] = (1 - share) * weights[chosen[j]] + share * w[j] / scale
+    return share
 
 
 def stack(
     Measures measures, const double[:, ::1] log_f, const unsigned char[:, ::1] eligible,
-    double[:, ::1] weights, double threshold,
+    double[:, ::1] weights, double toll, double emphasis,
 ):
-    """Replace a row's weights by stacking weights, if those lower n KI by more than threshold."""
+    """Move each row's weights toward the stacking weights, and return the share of the way.
+
+    That is 1 - toll / gain, or 0, where the gain is n times the rise in the mean score.
+    """
     cdef Index row, rows = weights.shape[0]
+    all_shares = np.empty(rows)
+    cdef double[::1] shares = all_shares
     for row in prange(rows, nogil=True, num_threads=threads_for(rows > 4), schedule="dynamic"):
-        stack_row(
+        shares[row] = stack_row(
             measures.row(row), &log_f[0, measures.offsets[row]], log_f.shape[1],
-            &eligible[row, 0], &weights[row, 0], weights.shape[1], threshold,
+            &eligible[row, 0], &weights[row, 0], weights.shape[1], toll, emphasis,
         )
+    return all_shares

@@ -171,7 +171,7 @@ def _fit_block(source: Source, plan: Plan) -> Fits:
     measures = source.measures(smooth=plan.settings.method == "npqmle")
     with np.errstate(all="ignore"):
         estimates, log_f = estimate(measures, plan.slate, plan.settings.optimizer)
-        weights, stacked = weigh(estimates, log_f, measures, plan)
+        weights, stacked = weigh(estimates, log_f, measures, plan, source.pool)
     return Fits(source, plan, measures.facts, estimates, weights, stacked)
 
 

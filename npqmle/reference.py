@@ -28,7 +28,6 @@ _SUPPORTS = {"real": (-np.inf, np.inf), "positive": (0.0, np.inf)}
 _PANELS_PER_REACH = 8
 _GAUSS_NODES, _GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(4)
 _LIMIT_SD = np.sqrt(1 / np.sqrt(np.pi) - 1 / np.sqrt(2 * np.pi))
-_MARGIN = 4.0
 
 
 def _link(low: float, high: float) -> tuple[Callable, Callable, Callable]:
@@ -100,7 +99,7 @@ class _Piece:
 
 
 class _AdaptedPiece(_Piece):
-    """A kernel sum in linked and squeezed units, reflected once at each end."""
+    """A kernel sum in linked and squeezed units, with the sample's variance, reflected once."""
 
     def __init__(self, x: Floats, support: Interval, kernel: str, exponent: float) -> None:
         link, unlink, link_slope = _link(*support)
@@ -114,7 +113,8 @@ class _AdaptedPiece(_Piece):
             h /= max(1, unit / 3)
         fifth = min(4, n - 1)
         ends = y[0] - min(h, y[fifth] - y[0]), y[-1] + min(h, y[-1] - y[-1 - fifth])
-        super().__init__(y, h, kernel, ends)
+        drawn_in = y.mean() + (y - y.mean()) * np.sqrt(max(1 - h * h / y.var(), 0.25))
+        super().__init__(drawn_in, h, kernel, ends)
         self.to_y = lambda x: np.arcsinh((link(x) - centre) / unit)
         self.to_x = lambda y: unlink(centre + unit * np.sinh(y))
         self.slope = lambda y: link_slope(centre + unit * np.sinh(y)) * unit * np.cosh(y)
@@ -131,6 +131,8 @@ class Pilot:
     ----------
     nodes, masses : ndarray
         ``masses @ f(nodes)`` integrates f against the pilot.
+    widths : ndarray
+        ``widths @ f(nodes)`` integrates f itself, wherever the pilot has mass.
     entropy, median : float
         Those of the pilot.
     bandwidth : float
@@ -157,6 +159,7 @@ class Pilot:
             table = np.array([piece.to_x(y), factor * masses, factor * density / piece.slope(y)])
             columns.append(table[:, masses > 0])
         self.nodes, self.masses, heights = np.hstack(columns)
+        self.widths = self.masses / heights
         self.entropy = float(-self.masses @ np.log(heights))
         self.ends = pieces[0].to_x(pieces[0].ends[0]), pieces[-1].to_x(pieces[-1].ends[1])
 
@@ -238,14 +241,14 @@ def _log_gamma_logpdf(z: Floats, q: float) -> Floats:
 
 
 class _Family(NamedTuple):
-    """A standard density of (u - m)/s, where u is x or log x, with at most one shape a."""
+    """A standard density of (u - m)/s, where u is x or log x, with shapes a."""
 
     logpdf: Callable[..., Floats]
     params: Callable[..., dict[str, float]]
     positive: bool = False
     finite_mean: Callable[..., bool] = lambda *_: True
-    starts: tuple[float, ...] = ()
-    bounds: Interval = (-np.inf, np.inf)
+    starts: tuple[Any, ...] = ()
+    bounds: tuple[Any, Any] = (-np.inf, np.inf)
 
 
 def _location_scale(law: Any) -> _Family:
@@ -288,6 +291,25 @@ _FAMILIES = {
         starts=(-1.5, 1.5),
         bounds=(-np.arcsinh(200), np.arcsinh(200)),
     ),
+    "generalized_normal": _Family(
+        lambda z, s, a: stats.gennorm.logpdf(z, np.exp(a)),
+        lambda m, s, a: {"shape": np.exp(a), "loc": m, "scale": s},
+        starts=(0.0, 1.5),
+        bounds=(np.log(0.2), np.log(50)),
+    ),
+    "johnson_su": _Family(  # m and s are the median and the slope there, which outlast the limits
+        lambda z, s, a, b: stats.johnsonsu.logpdf(
+            z, -b / a, 1 / a, -np.tanh(b) / a, 1 / (a * np.cosh(b))
+        ),
+        lambda m, s, a, b: {
+            "gamma": -b / a,
+            "delta": 1 / a,
+            "loc": m - s * np.tanh(b) / a,
+            "scale": s / (a * np.cosh(b)),
+        },
+        starts=((0.8, 0.0), (0.3, 1.5), (0.3, -1.5)),
+        bounds=((0.01, -6.0), (4.0, 6.0)),
+    ),
     "lognormal": _NORMAL._replace(positive=True),
     "gamma": _Family(
         _log_gamma_logpdf, lambda m, s: {"shape": s**-2, "scale": np.exp(m) * s**2}, positive=True
@@ -312,7 +334,6 @@ _FAMILIES = {
         bounds=(-10.0, 10.0),
     ),
 }
-_DEFAULTS = [name for name in _FAMILIES if name not in ("burr12", "generalized_gamma")]
 
 
 @dataclass(frozen=True)
@@ -369,10 +390,10 @@ def _search(family: _Family, u: Floats, masses: Floats, ends: Floats) -> Floats:
         )
         return moved(found.x)
 
-    middle, half = np.mean(family.bounds), np.ptp(family.bounds) / 2
+    middle, half = np.mean(family.bounds, axis=0), np.ptp(family.bounds, axis=0) / 2
     lower, centre, upper = np.interp([0.25, 0.5, 0.75], masses.cumsum(), u)
     scales = np.geomspace((upper - lower) / 2 or np.ptp(u) / 100, np.ptp(u), 5)
-    shapes = [[a] for a in family.starts] or [[]]
+    shapes = family.starts or [()]
     starts = [min((covering(centre, s, a) for s in scales), key=loss) for a in shapes]
     theta = min((descend(start, 0.5, 1e-2) for start in starts), key=loss)
     for _ in range(20):  # A simplex can collapse early, so restart until nothing is gained.
@@ -448,6 +469,7 @@ def weights(
     relative_bandwidth: float,
     weighting: str = "auto",
     finite_mean: ArrayLike = True,
+    widths: Floats | None = None,
 ) -> Floats:
     """The candidates' weights, which sum to 1. The pilot's entropy cancels from every rule.
 
@@ -465,10 +487,11 @@ def weights(
         The rule.
     finite_mean : array_like of bool
         Which candidates have a finite mean; only "auto" asks.
+    widths : ndarray, optional
+        The widths of a pilot's ascending nodes. With them, "auto" emphasises the tails.
     """
     logs = np.asarray(log_densities, dtype=float)
-    logs = logs - logs.max(axis=0)
-    losses = -n * (logs @ masses)
+    losses = -n * ((logs - logs.max(axis=0)) @ masses)
     scores, usable = losses + np.asarray(n_free), np.isfinite(losses)
 
     def limit_law(values: Floats, kept: Bools) -> Floats:
@@ -476,30 +499,36 @@ def weights(
         p = np.where(kept, stats.norm.sf(z), 0)
         return p / p.sum()
 
-    def plausible(kept: Bools) -> Floats:
-        return limit_law(scores, kept & (scores <= scores[kept].min() + _MARGIN))
-
-    def stacking(kept: Bools) -> Floats:
+    def stacking() -> Floats:
         w = np.zeros(len(logs))
-        w[kept] = _stack(special.softmax(logs[kept], axis=0), masses)
+        w[usable] = _stack(special.softmax(logs[usable], axis=0), masses)
         return w
 
-    def auto(kept: Bools) -> Floats:
-        finite = np.broadcast_to(np.asarray(finite_mean, dtype=bool), kept.shape)
-        if finite[np.where(kept, scores, np.inf).argmin()]:
-            kept = kept & finite
-        pair = plausible(kept), stacking(kept)
-        fits = [special.logsumexp(logs[w > 0], 0, w[w > 0, None]) @ masses for w in pair]
-        return pair[1] if n * (fits[1] - fits[0]) > _MARGIN else pair[0]
+    def auto() -> Floats:
+        finite = np.broadcast_to(np.asarray(finite_mean, dtype=bool), usable.shape)
+        kept = usable & finite if finite[np.where(usable, scores, np.inf).argmin()] else usable
+        strict = (losses + max(1, np.log(np.log(n))) * np.asarray(n_free))[kept]
+        odds = (np.exp(strict.min() - strict) - np.exp(-6)).clip(0)
+        start = odds / odds.sum()
+        densities, shares = special.softmax(logs[kept], axis=0), masses
+        if widths is not None:
+            body = np.diff(np.r_[0, masses.cumsum()].clip(0.05, 0.95))
+            inside = np.exp(logs[kept] + np.log(widths)) @ (body / masses)
+            densities, shares = np.c_[densities, inside], np.r_[masses - 0.75 * body, 0.75 * 0.9]
+        best = _stack(densities, shares)
+        gain = n * shares @ np.log(best @ densities / (start @ densities + 1e-100))
+        w = np.zeros(len(logs))
+        w[kept] = best + (start - best) * 2 / max(gain, 2)
+        return w
 
     rules = {
         "auto": auto,
-        "paper": lambda kept: limit_law(losses, kept),
-        "plausible": plausible,
-        "akaike": lambda kept: special.softmax(np.where(kept, -scores, -np.inf)),
+        "paper": lambda: limit_law(losses, usable),
+        "plausible": lambda: limit_law(scores, scores <= scores[usable].min() + 4),
+        "akaike": lambda: special.softmax(np.where(usable, -scores, -np.inf)),
         "stacking": stacking,
     }
-    return _choose(rules, weighting, "weighting")(usable)
+    return _choose(rules, weighting, "weighting")()
 
 
 @dataclass(frozen=True)
@@ -539,7 +568,7 @@ def fit(
     x, (low, high) = _sample(data, "real" if support is None and not positive else support)
     if names is None:
         allowed = {True} if support == "positive" else {False, np.isfinite(low)}
-        names = [name for name in _DEFAULTS if needs_bound[name] in allowed]
+        names = [name for name in _FAMILIES if needs_bound[name] in allowed]
     elif positive and np.isinf(low):
         raise ValueError("a positive family needs a support with a lower bound")
 
@@ -562,6 +591,7 @@ def fit(
         1.06 * n**-exponent if bandwidth is None else bandwidth / x.std(ddof=1),
         weighting,
         [law.finite_mean for law in fits.values()],
+        smooth.widths if method == "npqmle" else None,
     )
     cross_entropy = {name: -smooth.masses @ law.logpdf(smooth.nodes) for name, law in fits.items()}
     return Result(

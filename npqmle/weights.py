@@ -11,7 +11,10 @@ from npqmle.measure import Measures
 from npqmle.plan import Plan
 
 PLAUSIBLE_WITHIN = 4.0  # of the best penalised score
-STACKING_GAIN = 4.0  # in n·KI, from which "auto" prefers stacking
+# For "auto"; docs/method.md gives the reasons.
+LEAST_ODDS = np.exp(-6)  # against the best fit; taken off all, so that weights reach 0 smoothly
+STACKING_TOLL = 2.0  # the gain in n·KI that stacking may owe to chance
+TAIL_EMPHASIS = 3.0  # the weight of the tails' own score beside the log score
 
 
 def distances(cross_entropy: Floats, facts: Floats) -> Floats:
@@ -31,27 +34,34 @@ def plausible(scores: Floats) -> Bools:
     return scores - scores.min(axis=1, keepdims=True) <= PLAUSIBLE_WITHIN
 
 
-def weigh(found: Estimates, log_f: Floats, measures: Measures, plan: Plan) -> tuple[Floats, Bools]:
-    """The weights, which are all 0 in a row without a fit, and the rows that were stacked."""
+def weigh(
+    found: Estimates, log_f: Floats, measures: Measures, plan: Plan, pool: int = 1
+) -> tuple[Floats, Bools]:
+    """The weights, which are all 0 in a row without a fit, and the rows mostly set by stacking."""
     weighting, facts = plan.settings.weighting, measures.facts
     scores = distances(found.cross_entropy, facts)
     if weighting != "paper":
         scores += plan.slate.n_free
     if weighting == "auto":
         _drop_infinite_means(scores, found, plan)
+        # Hannan and Quinn's penalty, log log n for each parameter, once that exceeds Akaike's 1.
+        scores += (np.log(np.log(facts[:, core.SIZE, None])).clip(1) - 1) * plan.slate.n_free
     fitted = scores < np.inf
-    if weighting in ("akaike", "stacking"):
-        kept, weights = fitted, np.exp(scores.min(axis=1, keepdims=True) - scores)
-    else:
+    if weighting in ("paper", "plausible"):
         kept = fitted if weighting == "paper" else plausible(scores)
         weights = special.ndtr(-standardise(scores, kept, facts, plan.settings.kernel))
+    else:
+        weights = np.exp(scores.min(axis=1, keepdims=True) - scores)
+        weights -= LEAST_ODDS if weighting == "auto" else 0
+        kept = weights > 0
     weights = np.where(kept, weights / weights.sum(axis=1, where=kept, keepdims=True), 0.0)
     if weighting not in ("auto", "stacking") or len(plan.slate.keys) < 2:
         return weights, np.zeros(len(weights), bool)
-    stacked = weights.copy()
-    needed = STACKING_GAIN if weighting == "auto" else -np.inf
-    core.stack(measures.view, log_f, fitted.view(np.uint8), stacked, needed)
-    return stacked, (stacked != weights).any(axis=1)
+    toll = STACKING_TOLL if weighting == "auto" else 0
+    # A fit's probability between the tails is a sum over cells, which only one pilot's nodes have.
+    emphasis = TAIL_EMPHASIS if weighting == "auto" and measures.smooth and pool == 1 else 0
+    shares = core.stack(measures.view, log_f, fitted.view(np.uint8), weights, toll, emphasis)
+    return weights, shares > 0.5
 
 
 def _drop_infinite_means(scores: Floats, found: Estimates, plan: Plan) -> None:
