@@ -66,7 +66,11 @@ class Fit(Distribution):
 
     @property
     def stderr(self) -> dict[str, float]:
-        """Sandwich standard errors: 0 for a fixed parameter, NaN if the fit stopped at a bound."""
+        """Sandwich standard errors: 0 for a fixed parameter.
+
+        They are NaN where the estimate is not asymptotically Normal: if the fit stopped at a
+        bound, or if the objective is not smooth and convex there.
+        """
         errors = np.abs(np.hypot.reduce(self._covariance_root, axis=1))
         return dict(zip(self.params, errors.tolist(), strict=True))
 

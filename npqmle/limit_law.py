@@ -14,6 +14,9 @@ from npqmle.weights import plausible, standardise
 class LimitLaw:
     """n√h (KI + c_n/2) → Normal(αC, σ²), with h in units of the data's spread.
 
+    This is the paper's law. In simulations KI varies more than it says, above all for a wrong
+    family, so `statistic` ranks the candidates but gives no p-value.
+
     Attributes
     ----------
     C : float
@@ -25,6 +28,7 @@ class LimitLaw:
     alpha : float
         The candidates' mean KI, over C.
     h : float
+        The bandwidth, in units of the data's spread.
     statistic : dict
         Each candidate's n√h (KI - mean KI) / σ. The paper's weight is 1 - Φ of it.
     plausible : dict
