@@ -4,6 +4,7 @@ cdef enum:
     WINDOW = 32  # neighbours on each side of the commonest value that must show the lattice
     FEW_GAPS = 8  # likewise, where they must show it without a hole
 
+cdef double SPREAD_POINTS = 16384  # at most so many are shared out by mass, and as many by cell
 cdef double ADJACENT = 1.6  # in steps; converted units give gaps of 0.2 and 0.3 in turn
 
 
@@ -236,7 +237,7 @@ cdef void spread_cells(
 ) noexcept nogil:
     """Interpolate the empirical cdf through the cell edges by a monotone cubic."""
     cdef Index i, last = sample.size - 1
-    cdef double left, right, width, coarsest
+    cdef double left, right, width, finest, coarsest
     cdef RoundingCell* cell
     for i in range(sample.size):
         cell = &cells[i]
@@ -252,4 +253,5 @@ cdef void spread_cells(
         # A cell with much of the data sets the final bandwidth itself.
         width = cell.high - cell.low
         coarsest = width / (8 * cbrt(sample.n)) if sample.count[i] > sample.n / 4 else width
-        spread_cell(out, cell[0], left, right, s, bounds, width * sample.size / 262144, coarsest)
+        finest = width / (SPREAD_POINTS * (sample.count[i] / sample.n + 1.0 / sample.size))
+        spread_cell(out, cell[0], left, right, s, bounds, finest, coarsest)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from npqmle._native import core
 from npqmle.candidates.registry import family
 from npqmle.fits import fit_batch
-from npqmle.measure import FAULTS
+from npqmle.measure import FAULTS, Source
 from npqmle.pilot import Pilot
 from npqmle.plan import Slate, find_faults, make_plan, make_source
 from npqmle.reading import read_sample
@@ -55,7 +55,7 @@ def fit(
     method : {"npqmle", "qmle"}
         Minimise the distance to the pilot, or maximise the likelihood.
     weighting : {"auto", "plausible", "paper", "akaike", "stacking"}
-        ``"auto"`` weights the plausible candidates, unless a mixture is much closer to the data.
+        ``"auto"`` weights by penalised score, and moves toward stacking if a mixture is closer.
     pilot : {"adapted", "plain"}
         The plain pilot is the paper's; the adapted one respects bounds, skew and outliers.
     kernel : {"gaussian", "epanechnikov", "biweight"}
@@ -171,7 +171,10 @@ def kde(
     )
     sample = read_sample(data, counts)
     _refuse_faults(sample, settings)
-    source = make_source(sample, _PILOT_SLATES[settings.pilot], settings)
+    return _pilot_of(make_source(sample, _PILOT_SLATES[settings.pilot], settings))
+
+
+def _pilot_of(source: Source) -> Pilot:
     measures = source.measures()
     if measures.facts[0, core.FAULT]:
         raise ValueError(FAULTS[int(measures.facts[0, core.FAULT])])
@@ -195,4 +198,6 @@ def _fit_together(samples: Samples, candidates: Any, settings: Settings) -> Resu
     fits = fit_batch(make_source(samples, plan.slate, settings, pool=len(samples)), plan)
     if not fits.weights.any():
         raise ValueError(fits.fault(0))
+    if not fits.smooth and settings.pilot == "plain":
+        _pilot_of(fits.source)  # the likelihood has not needed it, but the distances will
     return Result(fits)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from npqmle._native import core
+from npqmle._types import Floats
 from npqmle.combination import Combination
 from npqmle.fits import Fits
 from npqmle.sample import Samples
@@ -21,24 +22,34 @@ def warnings_of(fits: Fits) -> list[str]:
         return [*_misfit(fits), *_tails(fits), *_moments(fits)]
 
 
-def _misfit(fits: Fits) -> Iterator[str]:
-    """KI has a noise floor that depends on n and the shape, so it is simulated from the best fit."""
-    column = int(fits.scores[0].argmin())
-    law, bounds = fits.law(column, 0), fits.bounds(0)
-    size = int(np.clip(fits.facts[0, core.SIZE], 2, _LARGEST_SIMULATED))
-    truth = Combination(law, bounds, np.zeros(2), cut=True)
+def _right_kl(fits: Fits, truth: Combination) -> Floats:
+    """The KI of a law from the pilots of its own samples: a floor set by n and by its shape."""
+    facts, samples, bounds = fits.facts[0], fits.source.samples, truth.bounds
+    size = int(np.clip(facts[core.SIZE], 2, _LARGEST_SIMULATED))
     draws = truth.rvs(_SIMULATIONS * size, np.random.default_rng(0)).reshape(-1, size)
-    inside = np.clip(np.nextafter(bounds, bounds[::-1]), -1e300, 1e300)
+    draws = np.clip(draws, *np.clip(np.nextafter(bounds, bounds[::-1]), -1e300, 1e300))
+    # Spreading a half-cell cannot restore a pole on the bound, so the draws must lose it too.
+    reached = bounds == [samples.smallest.min(), samples.largest.max()]
+    halved = bounds[reached & (facts[[core.ATOM_LOW, core.ATOM_HIGH]] == 0)]
+    step = facts[core.STEP] if halved.size else 0.0
+    if step:
+        draws = np.clip(halved[0] + step * np.rint((draws - halved[0]) / step), *bounds)
     pilots = replace(
         fits.source,
-        samples=Samples.from_table(np.clip(draws, *inside)),
+        samples=Samples.from_table(draws),
         bounds=np.tile(bounds, (_SIMULATIONS, 1)),
-        resolution=np.zeros(_SIMULATIONS),
+        resolution=np.full(_SIMULATIONS, step),
         pool=1,
     ).measures()
-    kl = -np.bincount(pilots.rows, pilots.masses * law.logpdf(pilots.x), _SIMULATIONS)
-    kl = (kl - pilots.facts[:, core.ENTROPY])[pilots.facts[:, core.FAULT] == 0]
-    kl = kl[np.isfinite(kl)]
+    kl = -np.bincount(pilots.rows, pilots.masses * truth.logpdf(pilots.x), _SIMULATIONS)
+    kl = kl - pilots.facts[:, core.ENTROPY]
+    return kl[np.isfinite(kl) & (pilots.facts[:, core.FAULT] == 0)]
+
+
+def _misfit(fits: Fits) -> Iterator[str]:
+    """Whether the best fit is much further from the data than from samples of its own."""
+    law = Combination(fits.law(int(fits.scores[0].argmin()), 0), fits.bounds(0), np.zeros(2), True)
+    kl = _right_kl(fits, law)
     if kl.size < _SIMULATIONS / 3:
         return
     expected = np.median(kl)
@@ -46,27 +57,30 @@ def _misfit(fits: Fits) -> Iterator[str]:
     own = fits.source.measures()
     best, combined = (
         -own.masses @ each.logpdf(own.x) - own.facts[0, core.ENTROPY]
-        for each in (law, replace(fits.combined(0), atoms=np.zeros(2)))
+        for each in (law, replace(fits.combined(0), atoms=np.zeros(2), cut=True))
     )
     if limit < best < np.inf:
+        about = "about" if fits.facts[0, core.SIZE] <= _LARGEST_SIMULATED else "less than"
         verdict = "Their combination does" if combined <= limit else "Nor does their combination"
+        others = f" {verdict} (KI {max(combined, 0):.2g})."
         yield (
             f"No candidate fits the data: the best has KI {best:.2g}, where a right one would "
-            f"have about {expected:.2g}. {verdict} (KI {max(combined, 0):.2g})."
+            f"have {about} {expected:.2g}.{others if np.count_nonzero(fits.weights) > 1 else ''}"
         )
 
 
 def _tails(fits: Fits) -> Iterator[str]:
     """Whether the most extreme value, or the tenth, is one that the combination could give."""
     law, samples = fits.combined(0), fits.source.samples
-    values, shares = samples.together()
+    order = np.argsort(samples.values)
+    values, counts = samples.values[order], samples.counts[order]
     n, half_step = samples.n.sum(), fits.facts[0, core.STEP] / 2
     for sign, tail, extreme, word in (
         (-1, law.cdf, "smallest", "lower"),
         (1, law.sf, "largest", "upper"),
     ):
         inward = slice(None, None, -sign)
-        reached = np.cumsum(shares[inward]) * n
+        reached = np.cumsum(counts[inward])
         for rank in (1, 10) if n >= 100 else (1,):
             at = np.searchsorted(reached, rank - 1e-6)
             value = values[inward][at]
@@ -86,10 +100,12 @@ def _tails(fits: Fits) -> Iterator[str]:
 
 def _moments(fits: Fits) -> Iterator[str]:
     whole = fits.combined(0)
+    keys, weights = fits.plan.slate.keys, fits.weights[0]
     indices = {
-        key: min(replace(whole, law=fits.law(column, 0)).tail_indices())
-        for column, key in enumerate(fits.plan.slate.keys)
-        if fits.weights[0, column] > 0
+        f"{keys[j]} (weight {weights[j]:.2g})": min(
+            replace(whole, law=fits.law(j, 0)).tail_indices()
+        )
+        for j in np.argsort(-weights)[: np.count_nonzero(weights)].tolist()
     }
     for order, moment in (1, "mean"), (2, "variance"):
         culprits = [key for key, index in indices.items() if index <= order]

@@ -27,6 +27,10 @@ def at_probabilities(method: Callable[[Floats], Floats], q: ArrayLike) -> Any:
     return at_points(method, p)
 
 
+def _log_tail(tail: Floats, rest: Floats) -> Floats:
+    return np.where(tail < 0.5, np.log(tail), np.log1p(-rest))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Distribution:
     """A fitted distribution. Its methods broadcast, and a probability outside [0, 1] gives NaN.
@@ -60,11 +64,11 @@ class Distribution:
 
     def logcdf(self, x: ArrayLike) -> Any:
         """The logarithm of `cdf`."""
-        return at_points(np.log, self.cdf(x))
+        return at_points(lambda x: _log_tail(self._law.cdf(x), self._law.sf(x)), x)
 
     def logsf(self, x: ArrayLike) -> Any:
         """The logarithm of `sf`."""
-        return at_points(np.log, self.sf(x))
+        return at_points(lambda x: _log_tail(self._law.sf(x), self._law.cdf(x)), x)
 
     def ppf(self, q: ArrayLike) -> Any:
         """The quantile function, the inverse of `cdf`."""
@@ -138,6 +142,11 @@ class Distribution:
             Count only the values from `lb` to `ub`.
         conditional : bool
             Divide by the probability of that range.
+
+        Returns
+        -------
+        float
+            Infinite where the integral diverges in a tail, and NaN if both tails pull apart.
         """
         low, high = -np.inf if lb is None else lb, np.inf if ub is None else ub
         with np.errstate(all="ignore"):

@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+from collections.abc import Iterator, Mapping, MappingView, Set
 from decimal import Decimal
 from typing import Any
 
@@ -20,20 +21,28 @@ _NOT_NUMBERS = {
     "b": "true/false values",
     "V": "records",
 }
+_MOST_COUNTS = 1e15  # beyond this, a sum no longer notices one more observation
 _SEVERAL = "use fit_many to fit each one, or fit_pooled for samples of one regime"
 
 
 def _number(item: Any, what: str) -> float:
     if isinstance(item, numbers.Real | Decimal) and not isinstance(item, bool | np.timedelta64):
-        return float(item)
+        try:
+            return float(item)
+        except OverflowError:
+            return np.inf if item > 0 else -np.inf
     if item is None or item is np.ma.masked or type(item).__name__ == "NAType":
         return np.nan
     if np.ndim(item):
         raise ValueError(f"{what} holds several samples of different lengths: {_SEVERAL}")
     if type(item).__name__ == "CensoredData":
         raise TypeError("censored data are not supported: npqmle needs exact observations")
+    if isinstance(item, Mapping):
+        raise TypeError(f"{what} is a mapping: give its values, or its keys with counts=")
     if isinstance(item, datetime.date | datetime.time):
         kind = "dates"
+    elif isinstance(item, datetime.timedelta):
+        kind = _NOT_NUMBERS["m"]
     else:
         kind = _NOT_NUMBERS.get(np.asarray(item).dtype.kind, f"a {type(item).__name__}")
     raise TypeError(f"{what} must be real numbers, not {kind}: found {item!r:.60}")
@@ -44,8 +53,12 @@ def as_numbers(data: Any, what: str = "data") -> NDArray[Any]:
     if isinstance(data, np.ma.MaskedArray):
         plain = np.where(data.mask, None, data.data) if data.dtype == object else data.data
         return np.where(data.mask, np.float64(np.nan), as_numbers(plain, what))
-    if isinstance(data, list | tuple) and any(item is np.ma.masked for item in data):
-        data = [None if item is np.ma.masked else item for item in data]
+    if isinstance(data, Set | MappingView | Iterator):
+        data = list(data)
+    if isinstance(data, list | tuple) and any(
+        issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, data))
+    ):
+        data = [as_numbers(item, what) for item in data]  # NumPy would drop the masks
     try:
         array = np.asarray(data)
     except ValueError as error:
@@ -56,6 +69,9 @@ def as_numbers(data: Any, what: str = "data") -> NDArray[Any]:
         raise TypeError(f"{what} must be real numbers, not {_NOT_NUMBERS[array.dtype.kind]}")
     if array.dtype == object:
         return np.array([_number(item, what) for item in array.flat]).reshape(array.shape)
+    if array.dtype.itemsize > 8:
+        with np.errstate(over="ignore"):
+            return array.astype(np.float64)
     return array
 
 
@@ -87,4 +103,6 @@ def as_counts(counts: Any, shape: tuple[int, ...]) -> Floats:
         raise ValueError(
             f"counts must be finite and not negative: position {bad[0]} holds {array.flat[bad[0]]}"
         )
+    if array.size and not array.max() <= _MOST_COUNTS >= array.sum():
+        raise ValueError(f"counts must not add up to more than {_MOST_COUNTS:g}: scale them down")
     return np.ascontiguousarray(array).reshape(shape)

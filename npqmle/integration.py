@@ -1,7 +1,8 @@
 """Expectations as integrals over probability, which no scale or tail can hide from the nodes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import special
@@ -51,9 +52,11 @@ def stretches(whole: Combination, low: float = -np.inf, high: float = np.inf) ->
                 yield Stretch(law, bool(upper), outer, inner, share * float(whole.factor))
 
 
-def continuous_nodes(whole: Combination) -> tuple[Floats, Floats]:
-    """Nodes and probabilities of the continuous part."""
-    x, masses = zip(*(stretch.nodes() for stretch in stretches(whole)), strict=True)
+def continuous_nodes(whole: Combination, kinks: Iterable[float] = ()) -> tuple[Floats, Floats]:
+    """Nodes and probabilities of the continuous part, for an integrand with these kinks."""
+    spans = pairwise([-np.inf, *sorted(kinks), np.inf])
+    nodes = [stretch.nodes() for span in spans for stretch in stretches(whole, *span)]
+    x, masses = zip(*nodes, strict=True)
     return np.concatenate(x), np.concatenate(masses)
 
 
@@ -99,6 +102,10 @@ def expectation(
             return func(float(x)) * float(density) if np.isfinite(x) else 0.0
 
         edges = -20, _SCORES[-1]
+        outermost = integrand(edges[0])
+        if stretch.outer == 0 and abs(outermost) > abs(integrand(edges[0] + 1)) > 0:
+            total += np.copysign(np.inf, outermost)
+            continue
         total += quad(
             integrand,
             *edges,

@@ -14,7 +14,7 @@ from npqmle.settings import Settings
 
 FAULTS = {
     core.TOO_LITTLE: "too few values are left inside the support, once those on its bounds are "
-    "set aside: at least two different ones are needed",
+    "set aside: at least two different ones are needed (support='real' sets none aside)",
     core.BANDWIDTH_TOO_SMALL: "the bandwidth is too small for the data's range",
 }
 

@@ -75,8 +75,27 @@ class Pilot:
 
     def logpdf(self, points: ArrayLike) -> Any:
         """The logarithm of `pdf`."""
-        with np.errstate(divide="ignore"):
-            return np.log(self.pdf(points))
+        x = as_floats(points, "points")
+        with np.errstate(all="ignore"):
+            log_density = np.array(np.log(self.pdf(x)))
+            far = np.isneginf(log_density) & (x >= self._fact(core.LOW))
+            far &= x <= self._fact(core.HIGH)
+            if self._endless and far.any():
+                log_density[far] = self._log_nearest_kernel(x[far])
+        return log_density[()]
+
+    @property
+    def _endless(self) -> bool:
+        """Whether the density is positive throughout the data's support."""
+        settings = self._source.settings
+        return settings.pilot == "plain" and settings.kernel == "gaussian"
+
+    def _log_nearest_kernel(self, x: Floats) -> Floats:
+        """Where the sum of the kernels underflows, the nearest one is nearly all of it."""
+        values, shares = self._source.samples.together()
+        nearest = np.searchsorted(values[:-1] / 2 + values[1:] / 2, x)
+        z = (x - values[nearest]) / self.bandwidth
+        return np.log(shares[nearest] / (self.bandwidth * np.sqrt(2 * np.pi))) - z * z / 2
 
     def _fact(self, fact: int) -> float:
         return float(self._measures.facts[0, fact])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npqmle._types import Floats
-from npqmle.inputs import as_column, as_counts, require_one_sample
+from npqmle.inputs import as_column, as_counts, as_numbers, require_one_sample
 from npqmle.progress import progress
 from npqmle.sample import Samples, merge, reduce
 
@@ -28,7 +28,7 @@ def read_sample(data: Any, counts: Any = None) -> Samples:
 def _read_array(values: NDArray[Any], counts: Floats | None = None, where: str = "") -> Samples:
     sample = reduce(values, counts)
     if sample.values.size and (sample.values[0] == -np.inf or sample.values[-1] == np.inf):
-        position = np.isinf(values).argmax()
+        position = (np.isinf(values) & (True if counts is None else counts > 0)).argmax()
         raise ValueError(f"data holds an infinite value at position {position}{where}")
     return sample
 
@@ -40,7 +40,9 @@ def _read_chunk(chunk: Any, number: int) -> Samples:
 def _read_stream(stream: Iterator[Any]) -> Samples:
     head = list(islice(stream, 1))
     chunks: Iterator[Any] = chain(head, stream)
-    if head and np.ndim(head[0]) == 0:  # single values, which are gathered into chunks
+    if (
+        head and as_numbers(head[0], "chunk 0").ndim == 0
+    ):  # single values, which are gathered into chunks
         values = chunks
         chunks = iter(lambda: list(islice(values, 1 << 20)), [])
     # Merging as a tree rounds each value a few times, however long the stream.

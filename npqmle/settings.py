@@ -70,7 +70,10 @@ def check_settings(
     bandwidth: float | None = None,
     bandwidth_exponent: float | None = None,
     optimizer: str = "auto",
+    **unknown: Any,
 ) -> Settings:
+    if unknown:
+        raise TypeError(f"unknown option {next(iter(unknown))!r}: the options are those of fit")
     one_of("pilot", pilot, _EXPONENTS)
     if bandwidth is not None:
         if bandwidth_exponent is not None:
@@ -78,8 +81,10 @@ def check_settings(
         pilot, bandwidth = "plain", number_between("bandwidth", bandwidth, 0, math.inf)
     if isinstance(resolution, str):
         one_of("resolution, unless it is a number or None,", resolution, ("auto",))
+    elif resolution is None or (isinstance(resolution, Real) and resolution == 0):
+        resolution = 0.0
     else:
-        resolution = number_between("resolution", resolution, 0, math.inf) if resolution else 0.0
+        resolution = number_between("resolution", resolution, 0, math.inf)
     return Settings(
         None if support is None else _bounds(support),
         resolution,

@@ -12,7 +12,8 @@ from npqmle.distribution import Distribution
 from npqmle.fits import Fits
 from npqmle.fitted import Fit
 
-_ROWS = 8
+_FEW_ROWS, _MANY_ROWS = 5, 10
+_VISIBLE, _WEIGHTY = 0.0005, 0.05
 _WIDTH = 100
 
 
@@ -44,7 +45,7 @@ def summarise(
     fits: Fits, ranked: list[Fit], combined: Distribution, failed: dict[str, str]
 ) -> Summary:
     weights = dict(zip(fits.plan.slate.keys, fits.weights[0], strict=True))
-    shown = [f for rank, f in enumerate(ranked) if rank < _ROWS or weights[f.name] >= 0.02]
+    shown = _worth_a_row(ranked, weights, fits.plan.chosen)
     values, shares = fits.source.samples.together()
     mean, span, n = shares @ values, values[-1] - values[0], fits.source.samples.n.sum()
     sd = span * np.sqrt(shares @ ((values - mean) / span) ** 2 * n / (n - 1))
@@ -67,9 +68,30 @@ def summarise(
         *warnings_of(fits),
         *_treatment(fits),
         *(f"* {fit.name} {fit.status}." for fit in shown if fit.status != "converged"),
-        *(f"{key} was not fitted: {reason}." for key, reason in failed.items()),
+        *_failures(failed),
     ]
     return Summary(_title(fits), table, moments, notes)
+
+
+def _worth_a_row(ranked: list[Fit], weights: dict[str, float], chosen: bool) -> list[Fit]:
+    """The best fit and those with weight, then runners-up while the table is short."""
+    if not chosen and len(ranked) <= _MANY_ROWS:
+        return ranked
+    others = sorted(ranked[1:], key=lambda fit: -weights[fit.name])
+    heaviest = [
+        fit
+        for place, fit in enumerate(others, start=2)
+        if weights[fit.name] >= (_VISIBLE if place <= _MANY_ROWS else _WEIGHTY)
+    ]
+    shown = list(dict.fromkeys([ranked[0], *heaviest, *ranked]))
+    return sorted(shown[: max(len(heaviest) + 1, _FEW_ROWS)], key=ranked.index)
+
+
+def _failures(failed: dict[str, str]) -> Iterator[str]:
+    for reason in dict.fromkeys(failed.values()):
+        keys = [key for key in failed if failed[key] == reason]
+        subject = f"{keys[0]} was" if len(keys) == 1 else f"Each of {', '.join(keys)} was"
+        yield f"{subject} not fitted: {reason}."
 
 
 def _title(fits: Fits) -> str:
@@ -77,9 +99,14 @@ def _title(fits: Fits) -> str:
     pooled = f" in {source.pool} pooled samples" if source.pool > 1 else ""
     method = f"NPQMLE ({settings.pilot} pilot)" if fits.smooth else "Maximum-likelihood"
     weighting = settings.weighting
-    if weighting == "auto":
-        weighting = "stacking" if fits.stacked[0] else "plausible"
+    if weighting == "auto" and fits.stacked[0]:
+        weighting = "stacking"
     return f"{method} fit to {source.samples.n.sum():,.12g} values{pooled}, {weighting} weights"
+
+
+def _percent(share: float) -> str:
+    """With enough digits never to read as 100%."""
+    return f"{100 * share:.{max(3, int(2 - np.log10(1 - share + 1e-15)))}g}%"
 
 
 def _treatment(fits: Fits) -> Iterator[str]:
@@ -91,14 +118,16 @@ def _treatment(fits: Fits) -> Iterator[str]:
     with np.errstate(all="ignore"):
         law = fits.combined(0)
         lost = 1 - (1 - law.atoms.sum()) / law.factor
-    for bound, share in law.point_masses().items():
+    atoms = law.point_masses()
+    if atoms:
+        shares = (f"{_percent(p)} of the values are exactly {at:.12g}" for at, p in atoms.items())
         yield (
-            f"{100 * share:.3g}% of the values are exactly {bound:g}: they are an atom in every "
+            f"{' and '.join(shares)}: they are {'atoms' if len(atoms) > 1 else 'an atom'} in every "
             "fit, and the families describe the rest."
         )
     if facts[core.STEP]:
         yield (
-            f"The values are rounded to steps of {facts[core.STEP]:.4g}, so each was spread over "
+            f"The values are rounded to steps of {facts[core.STEP]:.3g}, so each was spread over "
             "its rounding cell."
         )
     if not np.isnan(facts[core.SPLIT]) and fits.smooth and plan.settings.pilot == "adapted":
@@ -110,9 +139,9 @@ def _treatment(fits: Fits) -> Iterator[str]:
         )
     moved = any(f.support != "real" and f.threshold is None for f in plan.slate.families)
     if moved and np.isfinite(low) and low != 0:
-        yield f"Families on (0, inf) describe x - ({low:g})."
+        yield f"Families on (0, inf) describe x {'-' if low > 0 else '+'} {abs(low):.12g}."
     elif moved and np.isinf(low) and np.isfinite(high):
-        yield f"Families on (0, inf) describe {high:g} - x."
+        yield f"Families on (0, inf) describe {high:.12g} - x."
     negative = samples.counts[samples.values < 0].sum()
     if plan.chosen and plan.settings.support is None and 0 < negative <= 0.05 * samples.n.sum() + 1:
         yield (
