@@ -124,6 +124,13 @@ cdef double find_step(const Sample* sample, const Link* bounds) noexcept nogil:
     return lattice_step(&inside)
 
 
+def rounding_step(const double[::1] values, const double[::1] counts, double low, double high):
+    """The step of one sample's lattice, even if it is too fine to show in the pilot; else 0."""
+    cdef Sample sample = sample_of(&values[0], &counts[0], values.shape[0])
+    cdef Link bounds = Link(low, high, 0)
+    return find_step(&sample, &bounds)
+
+
 cdef bint is_atom(const Sample* sample, Index end, Index inward, double step) noexcept nogil:
     """Whether a value on a bound far outnumbers what the cells next to it lead one to expect."""
     cdef Index i = end

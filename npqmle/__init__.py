@@ -10,6 +10,7 @@ from npqmle.candidates.registry import families, family
 from npqmle.distribution import Distribution
 from npqmle.divergence import kl_divergence
 from npqmle.fitted import Fit
+from npqmle.intervals import ReturnLevel
 from npqmle.limit_law import LimitLaw
 from npqmle.many import Results, fit_many
 from npqmle.pilot import Pilot
@@ -26,6 +27,7 @@ __all__ = [
     "Pilot",
     "Result",
     "Results",
+    "ReturnLevel",
     "custom_family",
     "families",
     "family",

@@ -27,6 +27,13 @@ def frame_of_one(result: Result) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="candidate"), columns)
 
 
+def frame_of_quantiles(result: Result, q: np.ndarray) -> pd.DataFrame:
+    rows = [(1.0, *result.combined.ppf(q))]
+    rows += [(weight, *result[name].ppf(q)) for name, weight in result.weights.items()]
+    index = pd.Index(["combined", *result], name="candidate")
+    return pd.DataFrame(rows, index, ["weight", *q.tolist()])
+
+
 def frame_of_many(results: Results) -> pd.DataFrame:
     best = results.best.ravel()
     reasons = np.full(len(results), None)

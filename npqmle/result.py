@@ -1,7 +1,7 @@
 """The result of fitting one sample."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npqmle._native import core
-from npqmle._types import Seed
+from npqmle._types import Floats, Seed
+from npqmle.bootstrap import MissingFit, bootstrap
 from npqmle.candidates.registry import family
 from npqmle.distribution import Distribution
 from npqmle.fits import Fits
 from npqmle.fitted import Fit
-from npqmle.inputs import as_floats
-from npqmle.intervals import quantile_limits
+from npqmle.goodness import p_values
+from npqmle.intervals import ReturnLevel, Targets, probabilities, quantile_limits, return_targets
 from npqmle.limit_law import LimitLaw, limit_law
 from npqmle.pilot import Pilot
 from npqmle.reading import read_sample
@@ -119,9 +120,159 @@ class Result:
         n_resamples: int = 999,
         rng: Seed = None,
     ) -> tuple[Any, Any]:
-        """A confidence interval ``(low, high)`` for ``combined.ppf(q)``."""
-        generator = np.random.default_rng(rng)
-        return quantile_limits(self._fits, as_floats(q), level, alternative, n_resamples, generator)
+        """A confidence interval for ``combined.ppf(q)``, with the choice of model included.
+
+        Samples are drawn from the combination, and each one refits and reweights every candidate.
+        Where the data contradict the fitted quantile, the interval widens to the
+        distribution-free one.
+
+        Parameters
+        ----------
+        q : float or array_like
+            Probabilities strictly between 0 and 1. They share the resamples, and the level holds
+            for each one separately.
+        level : float
+            The confidence level.
+        alternative : {"two-sided", "less", "greater"}
+            As in scipy.stats: ``"less"`` gives ``(-inf, high)`` and ``"greater"`` ``(low, inf)``.
+        n_resamples : int
+        rng : int or numpy.random.Generator, optional
+            The seed or generator.
+
+        Returns
+        -------
+        low, high : float or ndarray
+            Shaped like `q`.
+
+        Warns
+        -----
+        RuntimeWarning
+            If more than 5% of the resamples cannot be fitted. Those are left out.
+        """
+        targets = Targets.of(probabilities(q))
+        return quantile_limits(self._fits, targets, level, alternative, n_resamples, rng)[1:]
+
+    def return_level(
+        self,
+        period: ArrayLike,
+        level: float = 0.95,
+        *,
+        events_per_year: float = 1.0,
+        tail: str = "upper",
+        alternative: str = "two-sided",
+        n_resamples: int = 999,
+        rng: Seed = None,
+    ) -> ReturnLevel:
+        """The value that is passed once in `period` years on average, with its interval.
+
+        Parameters
+        ----------
+        period : float or array_like
+            In years.
+        level, alternative, n_resamples, rng
+            As for `quantile_interval`.
+        events_per_year : float
+            How many observations a year gives: 1 for annual maxima, 365.25 for daily values.
+        tail : {"upper", "lower"}
+            ``"lower"`` is for minima, such as low flows.
+
+        Returns
+        -------
+        ReturnLevel
+            The named tuple ``(value, low, high)``. One observation passes `value` with
+            probability ``1 / (period * events_per_year)``.
+        """
+        targets = return_targets(period, events_per_year, tail)
+        return quantile_limits(self._fits, targets, level, alternative, n_resamples, rng)
+
+    def quantile_table(self, q: ArrayLike = (0.01, 0.05, 0.5, 0.95, 0.99)) -> "pandas.DataFrame":
+        """Chosen quantiles under each candidate, to show where they disagree. Needs pandas.
+
+        Parameters
+        ----------
+        q : float or array_like
+            Probabilities strictly between 0 and 1.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The rows are ``"combined"`` and the candidates, best first. The columns are
+            ``"weight"`` and each probability.
+        """
+        from npqmle.frames import frame_of_quantiles
+
+        return frame_of_quantiles(self, probabilities(q).ravel())
+
+    def bootstrap(
+        self,
+        statistic: Callable[["Result"], ArrayLike],
+        n_resamples: int = 999,
+        *,
+        rng: Seed = None,
+    ) -> Floats:
+        """Any function of a result, on samples drawn from the data with replacement.
+
+        Each resample refits and reweights every candidate. Pooled samples are resampled
+        separately. For a quantile, `quantile_interval` covers better than percentiles of these.
+
+        Parameters
+        ----------
+        statistic : callable
+            Takes a `Result` and returns a number, or an array of one shape.
+        n_resamples : int
+        rng : int or numpy.random.Generator, optional
+            The seed or generator.
+
+        Returns
+        -------
+        ndarray
+            The resamples are its first axis. It holds NaN where nothing could be fitted, or where
+            `statistic` asked for a candidate that could not be.
+
+        Warns
+        -----
+        RuntimeWarning
+            If that is so for more than 5% of the resamples.
+        """
+        if not callable(statistic):
+            raise TypeError(f"statistic must be a function of a Result, not {statistic!r}")
+        return bootstrap(self._fits, lambda fits: statistic(Result(fits)), n_resamples, rng)
+
+    def goodness_of_fit(
+        self, n_resamples: int = 999, *, candidates: Any = None, rng: Seed = None
+    ) -> dict[str, float]:
+        """Test each candidate and the combination; a small p-value rejects it.
+
+        The statistic, Zhang's Z_A, is compared with its values on samples that are drawn from the
+        fit, rounded like the data and fitted again. So the p-values allow for the fitting.
+
+        Parameters
+        ----------
+        n_resamples : int
+            For each test. No p-value is below ``1 / (n_resamples + 1)``.
+        candidates : str or list of str, optional
+            Test only these; ``"combined"`` may be one of them.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator.
+
+        Returns
+        -------
+        dict
+            The p-value of each candidate, best first, and of ``"combined"``.
+
+        Warns
+        -----
+        RuntimeWarning
+            If more than 5% of a test's resamples cannot be fitted. Those are left out, and the
+            p-value is NaN if none is left.
+        """
+        columns: dict[str, int | None] = {**self._columns, "combined": None}
+        if candidates is not None:
+            several = isinstance(candidates, Iterable) and not isinstance(candidates, str)
+            names = candidates if several else [candidates]
+            keys = [name if name == "combined" else self[name].name for name in names]
+            columns = {key: columns[key] for key in keys}
+        return p_values(self._fits, columns, n_resamples, rng)
 
     def plot(self, panels: str | Sequence[str] | None = None, *, ax: Any = None) -> "Figure":
         """Draw the fit against the data. Needs matplotlib.
@@ -142,7 +293,7 @@ class Result:
         return plot(self, panels, ax)
 
     def to_frame(self) -> "pandas.DataFrame":
-        """One row for each candidate, best first: weight, KI, log-likelihood, status, parameters."""
+        """A row for each candidate, best first: weight, KI, log-likelihood, status, parameters."""
         from npqmle.frames import frame_of_one
 
         return frame_of_one(self)
@@ -174,7 +325,7 @@ class Result:
         key = self._key(name)
         if key not in self._columns:
             why = self.failed.get(key, f"the fitted ones are {', '.join(self._columns)}")
-            raise KeyError(f"there is no fit for {key}: {why}")
+            raise MissingFit(f"there is no fit for {key}: {why}")
         if key not in self._built:
             column = self._columns[key]
             self._built[key] = Fit(self._fits.candidate(column, 0), self._fits, column)
