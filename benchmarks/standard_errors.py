@@ -2,6 +2,7 @@
 
 The pseudo-true parameters minimise KI(truth, fit). They are found here with SciPy's densities and
 optimiser. A fit that stops at a bound has no standard error, and counts as a miss.
+Johnson SU is left out: the closest member is its limit, a three-parameter lognormal.
 """
 
 import argparse
@@ -28,7 +29,6 @@ FAMILIES: dict[str, tuple[Callable[..., Any], tuple[float, ...]]] = {
     "gev": (lambda shape, loc, scale: stats.genextreme(-shape, loc, scale), (-0.05, 2.5, 0.9)),
     "skew_normal": (stats.skewnorm, (2.5, 1.9, 1.5)),
     "generalized_normal": (stats.gennorm, (1.8, 3, 1.3)),
-    "johnson_su": (stats.johnsonsu, (-8, 4, 0, 0.8)),
     "lognormal": (lambda mu, sigma: stats.lognorm(sigma, 0, np.exp(mu)), (1, 0.3)),
     "weibull": (lambda shape, scale: stats.weibull_min(shape, 0, scale), (3, 3.3)),
     "loglogistic": (lambda shape, scale: stats.fisk(shape, 0, scale), (5, 2.9)),

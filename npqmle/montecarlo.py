@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -26,6 +27,7 @@ __all__ = ["Cell", "Study", "simulate"]
 
 # A block of iterations holds at most this many draws, and this many of the truth's nodes.
 _BLOCK = 250_000
+_ACCURACY = 1e-4  # relative; a distance that may be worse is taken again on finer nodes
 
 
 class Cell(NamedTuple):
@@ -218,13 +220,19 @@ def _fit(samples: Samples, candidates: Any, settings: Settings) -> Fits:
 
 
 class _Truth:
-    """`kl_divergence` from one distribution to whole batches of laws, on one set of nodes."""
+    """`kl_divergence` from one distribution to whole batches of laws, on shared nodes."""
 
     def __init__(self, distribution: Distribution, kinks: list[float]) -> None:
-        self.distribution = distribution
-        self.x, self.masses, self.negentropy = quadrature(distribution, kinks, least_mass=0)
+        self.distribution, self.kinks = distribution, kinks
+        self.x, self.masses, _ = quadrature(distribution, kinks, least_mass=0)
+        self.log_p = distribution.logpdf(self.x)
         slack = 1e-9 * np.ptp(distribution.ppf([0.25, 0.75]))
         self.ends = np.add(distribution.support(), [slack, -slack])
+
+    @cached_property
+    def _finer(self) -> "_Truth":
+        cuts = self.distribution.ppf(special.ndtr(np.linspace(-4, 4, 33)))
+        return _Truth(self.distribution, [*self.kinks, *cuts])
 
     def distances(self, fits: Fits) -> dict[str, Floats]:
         """By candidate, and ``"combined"``; NaN in a row without that fit."""
@@ -241,14 +249,26 @@ class _Truth:
         return dict(zip(keys, found, strict=True))
 
     def _to(self, laws: Combination) -> Floats:
-        terms = self.masses[:, None] * laws.logpdf(self.x[:, None])
-        terms[~np.isfinite(terms) & (self.masses[:, None] < 1e-30)] = 0  # a density's underflow
-        kl = self.negentropy - terms.sum(axis=0)
+        kl, error = self._integral(laws)
+        low, high = laws.ppf(np.array([[0.0], [1.0]]))
+        kl[(low > self.ends[0]) | (high < self.ends[1])] = np.inf
+        # A kink or a cliff moves from fit to fit, and may fall between the nodes.
+        rough = np.flatnonzero(error > _ACCURACY * np.abs(kl))
+        if rough.size:
+            blocks = min(rough.size * self._finer.x.size // _BLOCK + 1, rough.size)
+            for rows in np.array_split(rough, blocks):
+                kl[rows] = self._finer._integral(laws.take(rows))[0]
         for at, share in self.distribution.atoms.items():
             kl += special.rel_entr(share, (laws.atoms * (laws.bounds == at)).sum(axis=0))
-        low, high = laws.ppf(np.array([[0.0], [1.0]]))
-        covered = (low <= self.ends[0]) & (high >= self.ends[1])
+        return np.maximum(kl, 0)
+
+    def _integral(self, laws: Combination) -> tuple[Floats, Floats]:
+        """Over the continuous part, and how much it changes if every other node is left out."""
+        masses = self.masses[:, None]
+        terms = masses * (self.log_p[:, None] - laws.logpdf(self.x[:, None]))
+        terms[~np.isfinite(terms) & (masses < 1e-30)] = 0  # a density's underflow
         # A convergent integral has nothing left at its outermost nodes.
         sizes = np.abs(terms)
         converged = sizes[self.masses < 1e-120].sum(axis=0) <= 1e-3 * sizes.sum(axis=0)
-        return np.where(covered & converged, np.maximum(kl, 0), np.inf)
+        even, odd = terms[::2].sum(axis=0), terms[1::2].sum(axis=0)
+        return np.where(converged, even + odd, np.inf), np.abs(even - odd)

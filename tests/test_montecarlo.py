@@ -52,14 +52,13 @@ def test_a_right_family_by_maximum_likelihood_loses_k_over_2n():
 
 
 # The shared nodes cannot follow a kink, or the edge of a support, that moves from fit to fit.
-SMOOTH, KINKED = 1e-6, 5e-3
+SMOOTH, KINKED = 1e-6, 1e-3
 
 
 @pytest.mark.parametrize(
     ("truth", "candidates", "tolerance"),
     [
         (TRUTH, NAMES, SMOOTH),
-        (TRUTH, None, KINKED),
         (stats.norm(2), ["gamma", "normal", "gumbel"], KINKED),
         (stats.t(1.5), ["normal", "student_t", "laplace"], KINKED),
         (stats.t(2.2), "normal", SMOOTH),
@@ -118,3 +117,15 @@ def test_the_table_shows_means_failures_and_infinite_distances(paper):
 def test_bad_input_is_refused(arguments, error, message):
     with pytest.raises(error, match=message):
         simulate(**{"truth": TRUTH, "candidates": NAMES} | arguments)
+
+
+def test_sharp_fits_of_small_samples_against_a_dense_grid():
+    study = simulate(TRUTH, None, 30, iterations=6, rng=2)
+    grid, step = np.linspace(1e-3, 20, 20_001, retstep=True)
+    masses, log_g = step * TRUTH.pdf(grid), TRUTH.logpdf(grid)
+    for row, x in enumerate(as_distribution(TRUTH).rvs((6, 30), 2)):
+        result = npqmle.fit(x, method="qmle")
+        for name in "skew_normal", "johnson_su", "laplace", "combined":
+            law = result.combined if name == "combined" else result[name]
+            expected = masses @ (log_g - law.logpdf(grid))
+            assert study.kl[30, "qmle", None, name][row] == pytest.approx(expected, rel=KINKED)
