@@ -113,7 +113,8 @@ cdef void standardise(Axis* axis, const Measure* measure) noexcept nogil:
     while i < axis.size:
         log_slope = load(&axis.log_slope[i]) - log_unit
         width = vexp(log_slope + load_within(measure.field[LOG_WIDTH], i, axis.size))
-        width = if_below(width, 1e-100, 1e-100, width)
+        # Nodes near a bound can round to one offset from the centre, and would pass for a spike.
+        width = width + 1e-13 * magnitude(load(&axis.t[i])) / unit + 1e-100
         store(&axis.t[i], (load(&axis.t[i]) - middle) / unit)
         store(&axis.log_slope[i], log_slope)
         store(&axis.width[i], width)

@@ -12,11 +12,12 @@ from npqmle.measure import Measures
 from npqmle.plan import Slate
 from npqmle.scipy_path import solve_with_scipy
 
-REFUSED, UNREPRESENTABLE = -10, -11  # besides the compiled solver's outcomes
+REFUSED, UNREPRESENTABLE, UNRESOLVED = -10, -11, -12  # besides the compiled solver's outcomes
 FAILURES = {
     core.STALLED: "the optimiser did not converge",
     core.NOT_FINITE: "its distance from the data is infinite wherever the search started",
     UNREPRESENTABLE: "its parameters need more range or precision than floating point has",
+    UNRESOLVED: "it is narrower than the pilot's nodes can resolve",
 }
 
 
@@ -58,6 +59,9 @@ def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimate
     # A location in log x is rounded when it becomes a parameter; that must not show.
     usable &= ~slate.logarithmic | (np.exp(by_family[:, 1]) > 2e-13 * (np.abs(by_family[:, 0]) + 1))
     status[~usable.T & (status >= 0)] = UNREPRESENTABLE
+    if measures.smooth:  # KI is never negative, unless the quadrature is fooled
+        fooled = cross_entropy < measures.facts[:, core.ENTROPY, None] - 0.01
+        status[fooled & (status >= 0)] = UNRESOLVED
     failed = status < 0
     if failed.any():
         cross_entropy[failed] = np.inf
