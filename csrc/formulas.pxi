@@ -137,11 +137,12 @@ cdef void student_t(Job* q) noexcept nogil:
 
 
 cdef void skew_t(Job* q) noexcept nogil:
-    """Student's t, γ times as wide on the right and 1/γ on the left. Shapes: 1 / df, log γ."""
+    """Student's t, γ² times wider on the right, by its mean width. Shapes: 1 / df, log γ."""
     cdef Jet4 loc = variable(q.theta, 0), log_scale = variable(q.theta, 1)
     cdef Jet4 r = variable(q.theta, 2), skew = variable(q.theta, 3), power = 0.5 + 0.5 / r, gap
-    cdef Jet4 peak = apply(student_peak, r) - log_scale + LOG_2 + skew - apply(softplus, 2.0 * skew)
-    cdef Jet4 left = r * vexp(2.0 * (skew - log_scale)), right = r * vexp(-2.0 * (skew + log_scale))
+    cdef Jet4 peak = apply(student_peak, r) - log_scale
+    cdef Jet4 left = r * vexp(2.0 * (apply(softplus, 2.0 * skew) - LOG_2 - log_scale))
+    cdef Jet4 right = left * vexp(-4.0 * skew)
     while advance(q):
         gap = q.t - loc
         q.sum.add(peak - power * vlog1p(square(gap) * if_below(gap, 0.0, left, right)))

@@ -1,7 +1,7 @@
 # Damped Newton steps inside a box.
 
 cdef enum:
-    MAX_STEPS = 200
+    MAX_STEPS = 2000  # a curved valley can take hundreds, which still cost less than SciPy
 
 
 cdef bint solve_positive(double* a, double* x, int size) noexcept nogil:
@@ -108,7 +108,7 @@ cdef bint line_search(const Problem* p, Point* at, const double* step, double ga
             to_bound = min(to_bound, room / step[i] * (1 + 1e-9))
             length = min(length, stride_of(p, at, i) / fabs(step[i]))
     length = min(length, to_bound)
-    for attempt in range(24):
+    for attempt in range(40):
         move(p, at, step, length, &trial)
         evaluate(p, &trial)
         if trial.value < at.value - 1e-4 * length * gain or (

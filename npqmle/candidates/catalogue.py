@@ -237,7 +237,7 @@ _DEFINITIONS = (
         (Shape("shape", 0.02, 5, "uniform", ""),),
         (
             (MOMENTS, 0, 0, 0.5), (QUARTILES, 0, 0, 1.2), (MOMENTS, 0, 0.5, 0.1),
-            *((core.BESIDE, way * nodes, 0, 0.9) for nodes in (1, 2, 3, 6, 15) for way in (-1, 1)),
+            *((core.BESIDE, way * nodes, 0, 1) for nodes in (1, 2, 3, 6, 15) for way in (-1, 1)),
         ),
         scale_role=core.CORE_SCALE,
     ),
@@ -268,9 +268,9 @@ _DEFINITIONS = (
     ),
     Definition(
         "skew_t", "df+ skew+ loc scale+", "skew_t", LINEAR,
-        lambda df, skew, loc, scale: (loc, log(scale), 1 / df, log(skew)),
-        lambda m, s, r, g: (1 / r, exp(g), m, exp(s)),
-        lambda df, skew, *_: std.TwoPiece(std.Student(df), skew),
+        lambda df, skew, loc, scale: (loc, log(scale * np.cosh(log(skew))), 1 / df, log(skew)),
+        lambda m, s, r, g: (1 / r, exp(g), m, exp(s) / np.cosh(g)),
+        lambda df, skew, *_: std.TwoPiece(std.Student(df), skew, 2 / (skew + 1 / skew)),
         None,
         (
             _DF._replace(at_lower="a two-piece normal"),
@@ -278,10 +278,10 @@ _DEFINITIONS = (
         ),
         (
             (MOMENTS, 0, -0.05, 0.05, 0), (QUARTILES, 0, -0.3, 0.6, 0),
-            (QUARTILES, -0.9, -0.6, 0.2, 0.9), (QUARTILES, 0.9, -0.6, 0.2, -0.9),
-            (LOWEST, 0, -2.6, 0.1, 3), (HIGHEST, 0, -2.6, 0.1, -3),
+            (QUARTILES, -0.9, -0.25, 0.2, 0.9), (QUARTILES, 0.9, -0.25, 0.2, -0.9),
+            (LOWEST, 0, -0.8, 0.4, 3), (HIGHEST, 0, -0.8, 0.4, -3),
         ),
-        lambda df, *_: (df, df), slack=0.1,
+        lambda df, *_: (df, df), core.CORE_SCALE, slack=0.5,
     ),
     Definition(
         "asymmetric_laplace", "kappa+ loc scale+", "asymmetric_laplace", LINEAR,

@@ -110,7 +110,9 @@ def _check_distribution(distribution: Any) -> None:
     if isinstance(source, rv_discrete):
         raise TypeError(f"{source.name} is discrete; only continuous families can be fitted")
     if not isinstance(source, rv_continuous):
-        raise TypeError(f"expected an instance of scipy.stats.rv_continuous, not {distribution!r}")
+        raise TypeError(
+            f"expected a family's name or an rv_continuous instance, not {distribution!r}"
+        )
     if source is not distribution:
         raise TypeError(
             f"{source.name} is frozen; pass the distribution itself and the parameters to hold"

@@ -174,27 +174,28 @@ class Cauchy(Standard):
 
 @dataclass
 class TwoPiece(Standard):
-    """A symmetric law, `stretch` times as wide on the right and as narrow on the left."""
+    """A symmetric law times `scale`, `stretch` times as wide on the right and as narrow left."""
 
     law: Standard
     stretch: Any
+    scale: Any = 1.0
     kinked = True
 
     def cdf(self, w: Floats) -> Floats:
         left = 1 / (1 + self.stretch**2)
-        tail = 2 * self.law.cdf(np.where(w < 0, w * self.stretch, -w / self.stretch))
+        tail = 2 * self.law.cdf(np.where(w < 0, w * self.stretch, -w / self.stretch) / self.scale)
         return np.where(w < 0, left * tail, 1 - (1 - left) * tail)
 
     def sf(self, w: Floats) -> Floats:
-        return TwoPiece(self.law, 1 / self.stretch).cdf(-w)
+        return TwoPiece(self.law, 1 / self.stretch, self.scale).cdf(-w)
 
     def ppf(self, p: Floats) -> Floats:
         left = 1 / (1 + self.stretch**2)
         w = self.law.ppf(np.where(p < left, p / left, (1 - p) / (1 - left)) / 2)
-        return np.where(p < left, w / self.stretch, -w * self.stretch)
+        return self.scale * np.where(p < left, w / self.stretch, -w * self.stretch)
 
     def isf(self, p: Floats) -> Floats:
-        return -TwoPiece(self.law, 1 / self.stretch).ppf(p)
+        return -TwoPiece(self.law, 1 / self.stretch, self.scale).ppf(p)
 
 
 @dataclass
