@@ -17,7 +17,8 @@ from npqmle.measure import Source
 from npqmle.resampling import check_resamples, fitted_rows, report_failures, simulated
 from npqmle.settings import number_between, one_of
 
-# Both were set by simulated coverage: see docs/uncertainty.md.
+# These were set by simulated coverage: see docs/uncertainty.md.
+_LONGEST_ARM = 1.5  # of the pivot's interval, in lengths of the percentile interval
 _EXTRAPOLATION = 0.6  # lengthens the outer arm for a quantile beyond all the data
 _DOUBT = (0.05, 0.3)  # the p-values between which the order statistics take over
 
@@ -149,19 +150,21 @@ def _model_limits(
 
     Where the tail's shape is uncertain too, it falls short on the side away from the median.
     """
-    outer, inner = targets.quantiles(fits.combined(0), _extremes(found.pivots, miss)).T
-    lowest, highest = _extremes(found.quantiles, miss).T
-    further = np.where(targets.upper, np.maximum(outer, highest), np.minimum(outer, lowest))
-    outer = _toward(outer, further, 1 - 2 * targets.tail)
+    outward, bound = np.where(targets.upper, 1, -1), fits.bounds(0)[targets.upper.astype(int)]
+    pivots, percentiles = _extremes(found.pivots, miss), _extremes(found.quantiles, miss)
+    outer, inner = targets.quantiles(fits.combined(0), pivots).T
+    # Refits whose support ends short of the truth give a pivot of 0, which sets no limit at all.
+    arm = np.where(pivots[:, 0] > 0, outward * (outer - estimate), np.inf)
+    arm = np.minimum(arm, _LONGEST_ARM * np.ptp(percentiles, axis=1))
+    percentile_arm = (outward[:, None] * (percentiles - estimate[:, None])).max(axis=1)
+    arm = _toward(arm, np.maximum(arm, percentile_arm), 1 - 2 * targets.tail).clip(min=0)
 
     unseen = np.exp(_size(fits) * np.log1p(-targets.tail))  # the chance of no value that far out
-    stretch, bound = 1 + _EXTRAPOLATION * unseen, fits.bounds(0)[targets.upper.astype(int)]
-    room = (outer - bound) / (estimate - bound)
-    outer = np.where(
-        (room >= 0) & (room <= 1),  # toward a bound, on the scale of the log distance to it
-        bound + (estimate - bound) * room**stretch,
-        _toward(estimate, outer, stretch),
-    )
+    stretch, room = 1 + _EXTRAPOLATION * unseen, outward * (bound - estimate)
+    # Toward a bound that the fit respects, the arm is stretched in the log of the distance to it.
+    respected = np.isfinite(bound) & (outward * (bound - outer) >= 0) & (room > 0)
+    near_bound = bound - outward * room * np.maximum(1 - arm / room, 0) ** stretch
+    outer = np.where(respected, near_bound, estimate + outward * arm * stretch * (room != 0))
     return np.sort([inner, estimate, outer], axis=0)[[0, -1]]
 
 

@@ -135,6 +135,7 @@ def _source(
     samples = Samples.from_ragged(values.ravel(), counts.ravel(), offsets)
     # Rounding onto a bound, however fine, makes a half-cell and not an atom.
     touches = (np.column_stack([samples.smallest, samples.largest]) == bounds) & (atoms == 0)
-    step, undone = np.tile(np.transpose([(each.step, each.undone) for each in recordings]), rows)
-    resolution: Floats = np.where(np.any(touches, axis=1), step, undone)
+    step = np.array([each.step for each in recordings] * rows)
+    undone = np.array([each.undone for each in recordings] * rows)
+    resolution = np.where(touches.any(axis=1), step, undone)
     return replace(fits.source, samples=samples, bounds=bounds, resolution=resolution)
