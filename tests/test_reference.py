@@ -22,6 +22,8 @@ SCIPY = {
     "student_t": stats.t,
     "gev": lambda shape, loc, scale: stats.genextreme(-shape, loc, scale),
     "skew_normal": lambda shape, loc, scale: stats.skewnorm(shape, loc, scale),
+    "generalized_normal": lambda shape, loc, scale: stats.gennorm(shape, loc, scale),
+    "johnson_su": lambda gamma, delta, loc, scale: stats.johnsonsu(gamma, delta, loc, scale),
     "lognormal": lambda mu, sigma: stats.lognorm(sigma, scale=np.exp(mu)),
     "gamma": lambda shape, scale: stats.gamma(shape, scale=scale),
     "weibull": lambda shape, scale: stats.weibull_min(shape, scale=scale),
@@ -87,7 +89,8 @@ def test_nodes_resolve_the_logarithm_at_a_cut():
 
 @pytest.mark.parametrize("name", SCIPY)
 def test_fit_is_a_minimum_under_scipys_density(name):
-    result = reference.fit(rng(4).f(8, 12, 200), name)
+    x = rng(4).standard_t(4, 200) if name == "johnson_su" else rng(4).f(8, 12, 200)
+    result = reference.fit(x, name)
     params, pilot = result.params[name], result.pilot
 
     def kl(values):
@@ -146,7 +149,7 @@ def test_double_gamma_is_one_gamma_a_side():
 
 def test_units_change_nothing():
     small, large = reference.fit(1e-12 * GAMMA), reference.fit(1e12 * GAMMA)
-    assert len(small.kl) == 13
+    assert len(small.kl) == 17
     assert small.kl == pytest.approx(large.kl, abs=1e-9)
     assert small.weights == pytest.approx(large.weights, abs=1e-6)
 
@@ -176,14 +179,18 @@ def test_weights_follow_their_formulas():
     assert_allclose(weights("paper"), limit_law([1, 2, 20]), atol=1e-5)
     assert_allclose(weights("plausible"), limit_law([3, 5]), atol=1e-5)
     assert_allclose(weights("akaike"), special.softmax([-3, -5, -22, -np.inf]))
-    assert_allclose(weights("auto"), weights("plausible"))
+    odds = np.array([1, np.exp(-1 - np.log(np.log(100)))]) - np.exp(-6)
+    assert_allclose(weights("auto"), [*odds / odds.sum(), 0, 0])
     assert_allclose(weights("auto", finite_mean=[True, False, True, True]), [1, 0, 0, 0])
-    assert_allclose(weights("auto", finite_mean=[False, False, True, True]), weights("plausible"))
+    assert_allclose(weights("auto", finite_mean=[False, False, True, True]), weights("auto"))
 
 
 def test_auto_stacks_when_no_single_candidate_is_close():
     logs = np.log([[0.9, 0.1], [0.1, 0.9]])
-    assert_allclose(reference.weights(logs, np.array([0.7, 0.3]), 2, 100, 0.2), [0.75, 0.25])
+    gain = 100 * (0.7 * np.log(0.7 / 0.9) + 0.3 * np.log(0.3 / 0.1))  # of weights (0.75, 0.25)
+    second = 0.25 * (1 - 2 / gain)
+    weights = reference.weights(logs, np.array([0.7, 0.3]), 2, 100, 0.2)
+    assert_allclose(weights, [1 - second, second])
 
 
 @pytest.mark.parametrize(
