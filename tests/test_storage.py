@@ -9,6 +9,8 @@ from scipy import stats
 import npqmle
 from npqmle import storage
 
+# Boron toxicity, from the Canadian Council of Ministers of the Environment. Never write it anew:
+# it stands for the files that users already have.
 FIXTURE = Path(__file__).parent / "data" / "result-v1.json"
 rng = np.random.default_rng
 X = rng(0).gamma(3, size=80)
@@ -48,6 +50,14 @@ def numbers(result):
     }
 
 
+def resampled(result):
+    return (
+        result.quantile_interval(0.9, n_resamples=99, rng=0),
+        result.bootstrap(lambda each: each.combined.median(), 9, rng=0),
+        result.goodness_of_fit(19, candidates="gamma", rng=0),
+    )
+
+
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "saved.json"
@@ -82,10 +92,7 @@ def test_the_same_numbers_come_back_from_strict_json(case, path):
 def test_a_loaded_result_resamples_as_the_original(case, path):
     result = FITS[case]()
     result.save(path)
-    intervals = [
-        r.quantile_interval(0.9, n_resamples=99, rng=0) for r in (result, npqmle.load(path))
-    ]
-    np.testing.assert_array_equal(*intervals)
+    np.testing.assert_equal(resampled(npqmle.load(path)), resampled(result))
 
 
 def test_the_file_of_version_1_gives_its_stored_numbers():
