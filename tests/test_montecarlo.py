@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 from threadpoolctl import threadpool_limits
 
 import npqmle
@@ -59,7 +59,6 @@ SMOOTH, KINKED = 1e-6, 1e-3
     ("truth", "candidates", "tolerance"),
     [
         (TRUTH, NAMES, SMOOTH),
-        (stats.norm(2), ["gamma", "normal", "gumbel"], KINKED),
         (stats.t(1.5), ["normal", "student_t", "laplace"], KINKED),
         (stats.t(2.2), "normal", SMOOTH),
         (stats.dgamma(0.6), "double_gamma", SMOOTH),
@@ -129,3 +128,17 @@ def test_sharp_fits_of_small_samples_against_a_dense_grid():
             law = result.combined if name == "combined" else result[name]
             expected = masses @ (log_g - law.logpdf(grid))
             assert study.kl[30, "qmle", None, name][row] == pytest.approx(expected, rel=KINKED)
+
+
+def test_a_component_that_ends_inside_the_truth_or_has_no_fit():
+    truth, names = stats.norm(2), ["gamma", "normal", "gumbel"]
+    study = simulate(truth, names, 30, iterations=6, rng=2)
+    for row, x in enumerate(as_distribution(truth).rvs((6, 30), 2)):
+        law = npqmle.fit(x, names, method="qmle").combined
+        cross_entropy = integrate.quad(
+            lambda v, law=law: -truth.pdf(v) * law.logpdf(v), -8, 12, points=[0, 0.1, 1, 2]
+        )[0]
+        found = study.kl[30, "qmle", None, "combined"][row]
+        assert found == pytest.approx(cross_entropy - truth.entropy(), rel=KINKED)
+        gamma = study.kl[30, "qmle", None, "gamma"][row]
+        np.testing.assert_equal(gamma, np.nan if x.min() < 0 else np.inf)
