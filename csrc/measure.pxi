@@ -72,6 +72,9 @@ cdef void add_nodes(
         grid_of_sample(piece)
     mass = grid.y
     if not unsmoothed:
+        if piece.smoothing.squeezed:
+            # The end nodes are inset, but a reflected sum keeps its mass only on the even grid.
+            mass[0], mass[mass.size() - 1] = grid.low, grid.high
         kernel_sums(&piece.kernels, mass.data(), mass.size(), threaded)
     for i in range(mass.size()):
         mass[size] = piece.sample.count[i] if unsmoothed else mass[i] * grid.width[i]

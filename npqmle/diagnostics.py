@@ -41,8 +41,8 @@ def _right_kl(fits: Fits, truth: Combination) -> Floats:
         resolution=np.full(_SIMULATIONS, step),
         pool=1,
     ).measures()
-    kl = -np.bincount(pilots.rows, pilots.masses * truth.logpdf(pilots.x), _SIMULATIONS)
-    kl = kl - pilots.facts[:, core.ENTROPY]
+    cross = -np.bincount(pilots.rows, pilots.masses * truth.logpdf(pilots.x), _SIMULATIONS)
+    kl = cross - pilots.facts[:, core.ENTROPY]
     return kl[np.isfinite(kl) & (pilots.facts[:, core.FAULT] == 0)]
 
 
