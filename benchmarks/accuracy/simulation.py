@@ -116,10 +116,11 @@ def report(runs: Mapping[str, Run]) -> None:
             {name: ratios(runs[name], runs[BASELINE]) for name in runs if name != BASELINE},
         )
         if DEFAULT in runs:
-            print_cells(
-                f"{MEAN_KL} by cell: the default's over Akaike averaging's",
-                ratios(runs[DEFAULT], runs[BASELINE]),
-            )
+            for title, risk in RISKS.items():
+                print_cells(
+                    f"{title} by cell: the default's over Akaike averaging's",
+                    ratios(runs[DEFAULT], runs[BASELINE], risk),
+                )
 
 
 def _fitted(scores: np.ndarray) -> np.ndarray:
