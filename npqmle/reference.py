@@ -151,7 +151,7 @@ class Pilot:
                 share = (n / 2 - below) / len(piece.y)
                 middle = piece.quantile(edges, piece.quadrature(edges)[1], share)
                 edges, self.median = np.union1d(edges, middle), float(piece.to_x(middle))
-                self.bandwidth = float(piece.h * piece.slope(np.median(piece.y)))
+                self.bandwidth = float(piece.h * piece.slope(0.0))  # the squeeze centres y
             below += len(piece.y)
             y, masses, density = piece.quadrature(edges)
             factor = len(piece.y) / n / masses.sum()
