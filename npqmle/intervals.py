@@ -211,7 +211,8 @@ def _shares(source: Source, rows: Ints, x: Floats) -> Floats:
     middles = passed[1:] - samples.counts / 2
     for column, row in enumerate(rows.tolist()):
         for sample in range(row * source.pool, (row + 1) * source.pool):
-            own = slice(offsets[sample], offsets[sample + 1])
-            below = np.interp(x[:, column], samples.values[own], middles[own]) - passed[own.start]
-            shares[:, column] += below / n[sample]
+            start, stop = offsets[sample], offsets[sample + 1]
+            knots = samples.values[start:stop], middles[start:stop]
+            reached = np.interp(x[:, column], *knots, passed[start], passed[stop])
+            shares[:, column] += (reached - passed[start]) / n[sample]
     return shares

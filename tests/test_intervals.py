@@ -49,6 +49,12 @@ def test_a_wrong_model_falls_back_on_the_order_statistics():
     assert high == pytest.approx(free.high, rel=0.02)
 
 
+def test_a_tied_maximum_does_not_contradict_a_quantile_beyond_it():
+    x = np.sort(rng(0).normal(size=200))
+    x[-3:] = x[-2]
+    assert npqmle.fit(x, "normal").quantile_interval(1 - 1e-6, rng=0)[0] > x.max() + 1
+
+
 def test_refits_that_end_short_of_the_quantile_leave_a_finite_limit():
     truth = stats.genextreme(0.2)
     for seed in range(10):
