@@ -10,6 +10,7 @@ import numpy as np
 from npqmle._types import Floats, Ints
 
 Domain: TypeAlias = Literal["real", "positive", "bounded"]
+AT_THE_DATA = "on the support, which cannot end any closer to the data"  # a bound, in words
 
 
 class FitError(Exception):

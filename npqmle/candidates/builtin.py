@@ -10,7 +10,7 @@ import numpy as np
 
 from npqmle._native import core
 from npqmle._types import Floats
-from npqmle.candidates.base import Family, Law
+from npqmle.candidates.base import AT_THE_DATA, Family, Law
 from npqmle.candidates.builtin_law import BuiltinLaw
 from npqmle.candidates.catalogue import CATALOGUE
 from npqmle.candidates.mixture import Mirrored, Mixture
@@ -138,7 +138,7 @@ class BuiltinFamily(Family):
                 continue
             limit = shape.at_lower if side == 1 else shape.at_upper
             if shape.role == core.WARP and not limit:
-                phrases.append("on the support, which cannot end any closer to the data")
+                phrases.append(AT_THE_DATA)
             else:
                 value = reduce(truediv, (named[name] for name in shape.parameter.split("/")))
                 phrase = f"{shape.parameter} = {value:.5g}"

@@ -72,7 +72,7 @@ def _between(low: Floats, high: Floats, by_rank: bool) -> Floats:
 
 
 def _solve(law: Law, target: Floats, upper: bool, start: Floats, batched: bool) -> Floats:
-    """Newton's method on the log of the tail, with bisection wherever it fails to halve its error."""
+    """Newton's method on the log of the tail, bisecting wherever it fails to halve its error."""
     x = np.clip(np.nan_to_num(start), -_LARGEST, _LARGEST)
     found, index = np.empty_like(x), np.arange(x.size)
     low, high = np.full_like(x, -_LARGEST), np.full_like(x, _LARGEST)

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from npqmle._types import Floats
-from npqmle.candidates.base import Estimate, FitError, Law, Nodes, SearchedFamily
+from npqmle.candidates.base import AT_THE_DATA, Estimate, FitError, Law, Nodes, SearchedFamily
 from npqmle.candidates.scipy_law import ScipyLaw
 from npqmle.candidates.scipy_search import ScipySearch
 from npqmle.candidates.scipy_shapes import Shapes
 from npqmle.candidates.searched import check_fit
 from npqmle.search import quietly
+
+TOUCHING = 1e-5  # interquartile ranges between the end of a support and that of the data
 
 
 class ScipyFamily(SearchedFamily):
@@ -70,13 +72,18 @@ class ScipyFamily(SearchedFamily):
             raise FitError("it is periodic, not a density on the line; use vonmises_line")
         try:
             with quietly():
-                estimate = ScipySearch(self._shapes, self.fixed, nodes).run()
-                check_fit(ScipyLaw(self.distribution, estimate.params), nodes)
+                search = ScipySearch(self._shapes, self.fixed, nodes)
+                params, bound = search.run()
+                check_fit(ScipyLaw(self.distribution, params), nodes)
+                gaps = np.abs(np.subtract(self.distribution.support(*params), nodes.ends))
         except FitError:
             raise
         except Exception as error:  # SciPy's numerics, or a user's subclass, can raise anything
             raise FitError(f"it raised {type(error).__name__}: {error}") from error
-        return estimate
+        moving = [self.threshold is None, self.ceiling is None]
+        if (gaps[moving] < TOUCHING * search.spread).any():
+            bound = f"{bound}; {AT_THE_DATA}" if bound else AT_THE_DATA
+        return Estimate(params, bound)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ScipyFamily) or self._identity() != other._identity():

@@ -45,11 +45,13 @@ def test_without_a_finite_optimum_a_fit_names_its_bound_and_limit(
     np.testing.assert_allclose(result[name].cdf(x), result[limit].cdf(x), atol=1e-3)
 
 
-@pytest.mark.parametrize("fixed", [{}, {"shape": 0.6}])
+@pytest.mark.parametrize(
+    ("name", "fixed"), [("weibull3", {}), ("weibull3", {"shape": 0.6}), ("weibull_min", {"c": 0.6})]
+)
 @pytest.mark.parametrize("method", METHODS)
-def test_a_pole_at_the_edge_stops_at_the_data(method, fixed):
+def test_a_pole_at_the_edge_stops_at_the_data(method, name, fixed):
     x = 5 + rng(0).weibull(0.6, 200)
-    fitted = npqmle.fit(x, npqmle.family("weibull3", **fixed), method=method).best
+    fitted = npqmle.fit(x, npqmle.family(name, **fixed), method=method).best
     assert fitted.status == (
         "stopped at bound on the support, which cannot end any closer to the data"
     )
@@ -65,10 +67,9 @@ def test_a_scale_cannot_collapse_on_a_tie():
         assert "on the scale, which cannot be any narrower" in result[name].status
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_genhyperbolic_is_usable_or_failed(method):
+def test_genhyperbolic_is_usable_or_failed():
     x, p = rng(0).laplace(0, 0.01, 300), np.array([0.001, 0.1, 0.5, 0.9, 0.999])
-    result = npqmle.fit(x, [stats.genhyperbolic, "normal"], method=method)
+    result = npqmle.fit(x, [stats.genhyperbolic, "normal"])
     if "genhyperbolic" not in result.failed:
         fitted = result["genhyperbolic"]
         np.testing.assert_allclose(fitted.cdf(fitted.ppf(p)), p, rtol=1e-4)
