@@ -68,9 +68,9 @@ class Slate:
 
     @cached_property
     def logarithmic(self) -> Bools:
-        """[family, 1]: whether it is a built-in family in log x."""
+        """[family, 1]: whether it is a built-in family in log x or logit x."""
         axes = [f.definition.axis if isinstance(f, BuiltinFamily) else None for f in self.families]
-        return np.array([[axis == core.LOG] for axis in axes])
+        return np.array([[axis in (core.LOG, core.LOGIT)] for axis in axes])
 
     @cached_property
     def split(self) -> float:
