@@ -18,6 +18,7 @@ import argparse
 
 import real
 import simulation
+from datasets import DATA_SETS, HOLDOUT_SETS
 from methods import DEFAULT, OURS
 from peers import PEERS
 from truths import HOLDOUT, SIZES, TUNING
@@ -34,7 +35,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--holdout",
         action="store_true",
-        help="simulate other truths and seeds; no real panel, and no peers unless named",
+        help="other truths, seeds and real sets (their far tails only); no peers unless named",
     )
     for flag, default in {
         "--replicates": (200, 200, 50, 20),
@@ -51,8 +52,6 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if any(min(r) < 0 or not any(r) for r in (options.replicates, options.peer_replicates)):
         parser.error("replicates must not be negative, nor all zero")
-    if options.holdout and options.panel == "real":
-        parser.error("the real panel has no holdout")
     return options
 
 
@@ -67,11 +66,15 @@ def main() -> None:
             counts = options.peer_replicates if method in PEERS else options.replicates
             runs[method] = simulation.run(method, truths, dict(zip(SIZES, counts, strict=True)))
         simulation.report(runs)
-    if options.panel != "simulation" and not options.holdout:
-        print("\n## Real data")
+    if options.panel == "simulation":
+        return
+    print("\n## Real data")
+    if not options.holdout:
         real.report({method: real.run(method) for method in methods})
-        if DEFAULT in methods:
-            real.report_tails(DEFAULT, OURS[DEFAULT])
+    if DEFAULT in methods:
+        real.report_tails(DEFAULT, OURS[DEFAULT], HOLDOUT_SETS if options.holdout else DATA_SETS)
+        if not options.holdout:
+            real.report_rain(OURS[DEFAULT])
 
 
 if __name__ == "__main__":

@@ -113,4 +113,16 @@ DATA_SETS = (
     DataSet("Port Pirie sea level", _r("texmex/portpirie", "SeaLevel"), 0.01, _COLES),
     DataSet("River Nidd maxima", _r("evir/nidd.annual"), 0.01, "R's evir"),
 )
+
+# Large sets that no default was tuned on. Only their far quantiles are scored.
+HOLDOUT_SETS = tuple(
+    DataSet(f"{path} ({column})", _r(path, column), 0, f"R's {path.partition('/')[0]}")
+    for path, column in (
+        ("evir/siemens", "dat"), ("MASS/SP500", "dat"), ("ggplot2/diamonds", "price"),
+        ("ISLR/Wage", "wage"), ("ISLR/Default", "income"), ("survival/flchain", "lambda"),
+        ("carData/SLID", "wages"), ("carData/Wells", "distance"), ("openintro/ames", "area"),
+        ("mosaicData/Births", "births"), ("AER/CPSSW8", "earnings"), ("Ecdat/Computers", "price"),
+        ("Ecdat/BudgetFood", "totexp"), ("survival/nafld1", "bmi"),
+    )
+)
 # fmt: on

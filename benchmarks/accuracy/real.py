@@ -1,6 +1,6 @@
 """The real panel: cross-validated scores, and the far tails against the data's own."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -60,10 +60,10 @@ def report(runs: Mapping[str, np.ndarray]) -> None:
     )
 
 
-def report_tails(name: str, fit: Fitter) -> None:
+def report_tails(name: str, fit: Fitter, sets: Iterable[DataSet]) -> None:
     """Print the far quantiles of fits to the whole of each large set, zeros included."""
     rows, inside = [], []
-    for data in DATA_SETS:
+    for data in sets:
         if data.values.size < LARGE:
             continue
         for q, fitted in zip(FAR_TAILS, fit(data.values).ppf(FAR_TAILS), strict=True):
@@ -84,6 +84,10 @@ def report_tails(name: str, fit: Fitter) -> None:
         f"\nInside: {hits.mean():.0%} of the quantiles ({by_level});"
         f" both in {hits.all(axis=1).mean():.0%} of {len(hits)} sets."
     )
+
+
+def report_rain(fit: Fitter) -> None:
+    """Print a level far beyond the 48 years of data."""
     [level] = fit(RAIN.values).ppf(np.array([1 - 1 / DAYS_IN_A_CENTURY]))
     print(f"\n100-year level of the daily rain: {level:.0f} mm (record {RAIN.values.max():.0f}).")
 
