@@ -71,10 +71,11 @@ def mean_and_sd(whole: Combination) -> tuple[float, float]:
     pieces = [(stretch, *stretch.nodes()) for stretch in stretches(whole)]
     atoms = whole.point_masses()
     centre = float(pieces[0][1][-1])
-    unit = max(abs(x[-min(35, x.size)] - centre) for _, x, _ in pieces if x.size) or 1.0
+    typical = [*atoms, *(x[-min(35, x.size)] for _, x, _ in pieces if x.size)]
+    unit = max(abs(each - centre) for each in typical) or 1.0
 
     def moment(order: int, about: float) -> float:
-        total = sum(p * ((at - about) / unit) ** order for at, p in atoms.items())
+        total = sum(p * np.power((at - about) / unit, order) for at, p in atoms.items())
         for stretch, x, masses in pieces:
             terms = (masses ** (1 / order) * (x - about) / unit) ** order
             total += terms.sum()
@@ -85,7 +86,8 @@ def mean_and_sd(whole: Combination) -> tuple[float, float]:
         return float(total)
 
     mean = centre + unit * moment(1, centre)
-    return mean, float(unit * np.sqrt(moment(2, mean))) if min(lower, upper) > 2 else np.inf
+    has_variance = min(lower, upper) > 2 and np.isfinite(mean)
+    return mean, float(unit * np.sqrt(moment(2, mean))) if has_variance else np.inf
 
 
 def expectation(

@@ -108,6 +108,12 @@ def test_rounded_values_on_an_upper_bound_mirror_those_on_a_lower_one():
         assert mirrored.atoms == fit(data, "gamma").best.atoms
 
 
+def test_data_hundreds_of_decades_below_the_upper_bound():
+    x = GAMMA[:200]
+    beta, gamma = fit(1e-200 * x, "beta").best, fit(x, "gamma").best
+    assert 1e200 * beta.ppf([0.1, 0.9]) == pytest.approx(gamma.ppf([0.1, 0.9]), rel=1e-3)
+
+
 def test_a_threshold_sets_the_support():
     x = stats.genpareto.rvs(0.2, 30, 5, size=2000, random_state=0)
     result = fit(x, family("generalized_pareto", threshold=30), method="qmle")

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from npqmle import fit
@@ -29,7 +29,7 @@ SHAPES = [
     lambda rng, n: np.zeros(n),
     lambda rng, n: np.full(n, 0.3),
 ]
-REFUSALS = "too few|no spread|floating-point range|no candidate could be fitted|low < high"
+REFUSALS = "too few|no spread|floating-point range|the data's range|no candidate could|low < high"
 
 
 @st.composite
@@ -64,6 +64,9 @@ def fit_or_refuse(x, **options):
 
 @seeded
 @given(mixtures() | any_floats, options, st.booleans())
+@example(np.array([0, 5e-324, 1e-300, 1, 1e17]), {}, False)
+@example(np.array([-5e256, -7e16, -7e16, 0, 8e293]), {"method": "qmle"}, True)
+@example(np.array([-1.3e102, -2e16, 3.7e15, 2.2e259]), {"weighting": "stacking"}, True)
 def test_a_fit_is_sound_or_refused(x, options, tight):
     support = (np.fmin.reduce(x), np.fmax.reduce(x)) if tight else None
     result = fit_or_refuse(x, support=support, **options)

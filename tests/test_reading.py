@@ -38,7 +38,8 @@ def test_chunks_keep_gaps_atoms_and_rounding(order):
 def test_a_reused_buffer(whole):
     def chunks():
         buffer = np.empty(3000)
-        for buffer[:] in X.reshape(-1, buffer.size):
+        for chunk in X.reshape(-1, buffer.size):
+            buffer[:] = chunk
             yield buffer
 
     assert_agreement(fit(chunks(), NAMES), whole)

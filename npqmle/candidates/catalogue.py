@@ -120,6 +120,12 @@ def _burr(name: str, sign: int, limits: tuple[str, str], scipy: str, **rest: Any
     )  # fmt: skip
 
 
+def _standard_beta(a: Any, b: Any) -> std.Beta:
+    """SciPy's betainc fails beyond 1e154, long after the standardised law has stopped changing."""
+    a, b = np.minimum(a, 1e100), np.minimum(b, 1e100)
+    return std.Beta(a, b, log(a / b), sqrt(1 / a + 1 / b))
+
+
 def _beta_coordinates(a: Any, b: Any) -> tuple[Any, ...]:
     return log(a / b), log(1 / a + 1 / b) / 2
 
@@ -407,7 +413,7 @@ _DEFINITIONS = (
     Definition(
         "beta", "a+ b+", "beta", LOGIT, _beta_coordinates,
         lambda m, s: ((1 + exp(m)) * exp(-2 * s), (1 + exp(-m)) * exp(-2 * s)),
-        lambda a, b: std.Beta(a, b, log(a / b), sqrt(1 / a + 1 / b)),
+        _standard_beta,
         ("beta", lambda a, b: (a, b, 0, 1)), least_log_scale=log(1e-4),
     ),
     Definition(
