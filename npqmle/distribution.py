@@ -117,7 +117,7 @@ class Distribution:
         """The central interval that holds this share of the probability."""
         share = as_floats(confidence, "confidence")
         if ((share < 0) | (share > 1)).any():
-            raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
+            raise ValueError(f"confidence must lie between 0 and 1, not {share}")
         return self.ppf((1 - share) / 2), self.isf((1 - share) / 2)
 
     def support(self) -> tuple[float, float]:

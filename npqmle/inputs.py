@@ -2,7 +2,7 @@
 
 import datetime
 import numbers
-from collections.abc import Iterator, Mapping, MappingView, Set
+from collections.abc import Iterator, Mapping, Set, ValuesView
 from decimal import Decimal
 from typing import Any
 
@@ -30,7 +30,7 @@ def _number(item: Any, what: str) -> float:
         try:
             return float(item)
         except OverflowError:
-            return np.inf if item > 0 else -np.inf
+            return -np.inf if item < 0 else np.inf
     if item is None or item is np.ma.masked or type(item).__name__ == "NAType":
         return np.nan
     if np.ndim(item):
@@ -51,9 +51,9 @@ def _number(item: Any, what: str) -> float:
 def as_numbers(data: Any, what: str = "data") -> NDArray[Any]:
     """A real array of any shape with NaN for gaps; no copy where the data already is one."""
     if isinstance(data, np.ma.MaskedArray):
-        plain = np.where(data.mask, None, data.data) if data.dtype == object else data.data
+        plain = np.where(data.mask, np.nan, data.data) if data.dtype == object else data.data
         return np.where(data.mask, np.float64(np.nan), as_numbers(plain, what))
-    if isinstance(data, Set | MappingView | Iterator):
+    if isinstance(data, Set | ValuesView | Iterator):
         data = list(data)
     if isinstance(data, list | tuple) and any(
         issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, data))
