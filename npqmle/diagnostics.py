@@ -48,7 +48,9 @@ def _right_kl(fits: Fits, truth: Combination) -> Floats:
 
 def _misfit(fits: Fits) -> Iterator[str]:
     """Whether the best fit is much further from the data than from samples of its own."""
-    law = Combination(fits.law(int(fits.scores[0].argmin()), 0), fits.bounds(0), np.zeros(2), True)
+    # The likelihood may favour a sharp edge, which any pilot spills over: judge the closest fit.
+    column = int(np.nanargmin(fits.scores[0] if fits.smooth else fits.kl[0]))
+    law = Combination(fits.law(column, 0), fits.bounds(0), np.zeros(2), cut=True)
     kl = _right_kl(fits, law)
     if kl.size < _SIMULATIONS / 3:
         return

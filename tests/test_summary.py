@@ -72,6 +72,12 @@ def test_right_candidates_are_seldom_warned_of(n):
     assert sum("No candidate" in text or "tail is" in text for text in texts) <= 1
 
 
+@pytest.mark.parametrize("method", ["npqmle", "qmle"])
+def test_a_sharp_edge_on_a_tiny_sample_is_no_misfit(method):
+    texts = [words(fit(rng(seed).gamma(2, size=10), method=method)) for seed in range(20)]
+    assert sum("No candidate" in text for text in texts) <= 1
+
+
 def test_a_pole_in_a_half_cell_is_no_misfit():
     assert "No candidate" not in words(fit(rng(0).gamma(0.5, 5, 5000).round(1), "gamma"))
 
