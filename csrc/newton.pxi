@@ -1,7 +1,7 @@
 # Damped Newton steps inside a box.
 
 cdef enum:
-    MAX_STEPS = 2000  # a curved valley can take hundreds, which still cost less than SciPy
+    MAX_TRIALS = 3000  # a curved valley can take hundreds of steps, still cheaper than SciPy
 
 
 cdef bint solve_positive(double* a, double* x, int size) noexcept nogil:
@@ -98,7 +98,9 @@ cdef void move(
         to.theta[i] = clip(at.theta[i] + length * step[i], p.lower[i], p.upper[i])
 
 
-cdef bint line_search(const Problem* p, Point* at, const double* step, double gain) noexcept nogil:
+cdef bint line_search(
+    const Problem* p, Point* at, const double* step, double gain, int* trials
+) noexcept nogil:
     cdef double length = 1, to_bound = INFINITY, room
     cdef Point trial, further
     cdef int i, attempt
@@ -108,9 +110,10 @@ cdef bint line_search(const Problem* p, Point* at, const double* step, double ga
             to_bound = min(to_bound, room / step[i] * (1 + 1e-9))
             length = min(length, stride_of(p, at, i) / fabs(step[i]))
     length = min(length, to_bound)
-    for attempt in range(40):
+    for attempt in range(24):
         move(p, at, step, length, &trial)
         evaluate(p, &trial)
+        trials[0] += 1
         if trial.value < at.value - 1e-4 * length * gain or (
             length == to_bound and length * gain < 1e-12 and trial.value < at.value + 1e-12
         ):
@@ -141,8 +144,8 @@ cdef bint descend(const Problem* p, Point* at) noexcept nogil:
     """Move a point with a finite value to a minimum; False if the steps ran out or stalled."""
     cdef double[5] step
     cdef double gain, largest
-    cdef int i
-    for _ in range(MAX_STEPS):
+    cdef int i, trials = 0
+    while trials < MAX_TRIALS:
         gain = newton_step(p, at, step)
         if gain < tolerance_of(p):
             largest = 0
@@ -151,6 +154,6 @@ cdef bint descend(const Problem* p, Point* at) noexcept nogil:
             if largest < 1e-4 and p.anchored == is_warped(p.spec):  # safe without a look
                 move(p, at, step, 1, at)
             return True
-        if not line_search(p, at, step, gain):
+        if not line_search(p, at, step, gain, &trials):
             return gain < 1e3 * tolerance_of(p)  # rounding noise
     return False
