@@ -131,7 +131,7 @@ def _beta_coordinates(a: Any, b: Any) -> tuple[Any, ...]:
 
 
 def _kumaraswamy_coordinates(a: Any, b: Any) -> tuple[Any, ...]:
-    return std.Kumaraswamy(a, b, 0, 1).at_hazard(np.float64(1)), -log(a)
+    return std.Kumaraswamy(a, b, 0, 1).at_hazard(np.ones(())), -log(a)
 
 
 def _mixture(name: str, component: Definition) -> Definition:

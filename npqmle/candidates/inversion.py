@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from npqmle._types import Bools, Floats
+from npqmle._types import Bools, Floats, Ints
 from npqmle.candidates.base import Law
 
 Guess = Callable[[Floats, bool], Floats]  # a rough quantile, of the upper tail if the flag is set
@@ -74,7 +74,8 @@ def _between(low: Floats, high: Floats, by_rank: bool) -> Floats:
 def _solve(law: Law, target: Floats, upper: bool, start: Floats, batched: bool) -> Floats:
     """Newton's method on the log of the tail, bisecting wherever it fails to halve its error."""
     x = np.clip(np.nan_to_num(start), -_LARGEST, _LARGEST)
-    found, index = np.empty_like(x), np.arange(x.size)
+    found = np.empty_like(x)
+    index: Ints = np.arange(x.size)
     low, high = np.full_like(x, -_LARGEST), np.full_like(x, _LARGEST)
     previous = np.full_like(x, np.inf)
     for step in range(200):
@@ -89,7 +90,8 @@ def _solve(law: Law, target: Floats, upper: bool, start: Floats, batched: bool) 
         if done.all():
             break
         rest = np.flatnonzero(~done)
-        index, target, low, high, error = (a[rest] for a in (index, target, low, high, error))
+        index = index[rest]
+        target, low, high, error = target[rest], low[rest], high[rest], error[rest]
         open_ended = np.maximum(-low, high) == _LARGEST
         shrinking = np.abs(error) < previous[rest] * np.where(open_ended & (step < 30), 1, 0.5)
         trusted = bracketed[rest] & shrinking & (newton[rest] != x[rest])
