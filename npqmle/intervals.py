@@ -160,6 +160,8 @@ def _model_limits(
     arm = _toward(arm, np.maximum(arm, percentile_arm), 1 - 2 * targets.tail).clip(min=0)
 
     unseen = np.exp(_size(fits) * np.log1p(-targets.tail))  # the chance of no value that far out
+    if len(fits.plan.slate.keys) > 1:  # heavy tails often give a small sample that looks light
+        arm = np.maximum(arm, unseen * np.ptp(percentiles, axis=1))
     stretch, room = 1 + _EXTRAPOLATION * unseen, outward * (bound - estimate)
     # Toward a bound that the fit respects, the arm is stretched in the log of the distance to it.
     respected = np.isfinite(bound) & (outward * (bound - outer) >= 0) & (room > 0)
