@@ -96,7 +96,7 @@ def pilot_density(
         tabulate(&table, &pilot.pieces[i], size)
         for block in prange(
             (size + 63) // 64, nogil=True, schedule="static", chunksize=1,
-            num_threads=threads_for(size >= (4000 if table.size else 500)),
+            num_threads=threads_for(size >= (10000 if table.size else 1000)),
         ):
             add_density(
                 &pilot.pieces[i], &table, &points[64 * block], &out[64 * block],

@@ -241,10 +241,8 @@ cdef class Histogram:
             self.n += self.leaf(i).count
             mixed += self.leaf(i).low < self.leaf(i).high
         self.last_few = 64 * min(1.0, (self.n + whole.missing) / self.rows)
-        # Data with few distinct values keep them all. A larger sample has a finer bandwidth.
-        cdef double overfull = 8 if self.n < 4e6 else 3
-        if size <= FEW_VALUES and 2 * mixed < size:
-            overfull = 0
+        # Data with few distinct values keep them all.
+        cdef double overfull = 0 if size <= FEW_VALUES and 2 * mixed < size else 8
         for i in range(size):
             if self.leaf(i).low < self.leaf(i).high:
                 wanted = cells_wanted(self.leaf(i).count, below, self.n, self.last_few)

@@ -165,7 +165,7 @@ cdef void kernel_sums(
 ) noexcept nogil:
     """Replace ascending points by the sums of the kernels within reach, or `further` times it."""
     cdef Index block
-    if not (threaded and size >= 512):
+    if not (threaded and size >= 1024):
         sum_on_grid(k, y, size, further * k.reach)
         return
     for block in prange((size + 63) // 64, num_threads=threads_for(True), schedule="dynamic"):

@@ -1,6 +1,5 @@
 """A fitted law as users see it: the methods of a frozen scipy.stats distribution."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,8 @@ from npqmle._types import Floats, Seed
 from npqmle.combination import Combination
 from npqmle.inputs import as_floats
 from npqmle.integration import expectation, mean_and_sd
+
+_BLOCK = 1 << 14  # draws made at a time, so that the steps between them stay in the cache
 
 
 def at_points(method: Callable[[Floats], Floats], x: ArrayLike) -> Any:
@@ -88,9 +89,13 @@ class Distribution:
         rng : int or numpy.random.Generator, optional
             The seed or generator.
         """
-        shape = np.broadcast_shapes(() if size is None else size)
+        draws, generator = np.empty(() if size is None else size), np.random.default_rng(rng)
+        flat = draws.reshape(-1)
         with np.errstate(all="ignore"):
-            return self._law.rvs(math.prod(shape), np.random.default_rng(rng)).reshape(shape)[()]
+            for start in range(0, flat.size, _BLOCK):
+                block = flat[start : start + _BLOCK]
+                block[:] = self._law.rvs(block.size, generator)
+        return draws[()]
 
     @cached_property
     def _mean_and_sd(self) -> tuple[float, float]:

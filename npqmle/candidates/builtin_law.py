@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import special
 
 from npqmle._native import core
 from npqmle._types import Floats, Ints
@@ -57,14 +56,17 @@ class BuiltinLaw(Law):
         definition = self.family.definition
         if definition.warped:
             xi = _nonzero(shapes[0])
-            w = np.expm1(xi * w) / xi
+            w = np.expm1(xi * w) * (1 / xi)
         value = w * np.exp(log_scale)
         value += loc
         if definition.axis == core.LINEAR:
             return value
         if definition.axis == core.LOGIT:
-            return np.minimum(self.low + (self.high - self.low) * special.expit(value), self.high)
-        return self.low + (np.exp(value) if definition.axis == core.LOG else value)
+            odds = np.exp(np.minimum(value, 700))
+            return np.minimum(self.low + (self.high - self.low) * (odds / (1 + odds)), self.high)
+        value = np.exp(value) if definition.axis == core.LOG else value
+        value += self.low
+        return value
 
     def logpdf(self, x: Floats) -> Floats:
         axis, coordinates = self.family.definition.axis, self._coordinates

@@ -332,7 +332,7 @@ _DEFINITIONS = (
     ),
     _scale_only("exponential", "gumbel_min", std.GumbelMin(), "expon", 1, 1),
     _scale_only("rayleigh", "gumbel_min", std.GumbelMin(), "rayleigh", 0.5, sqrt(2)),
-    _scale_only("half_normal", "gamma", LogGamma(sqrt(2)), "halfnorm", sqrt(0.5), 1, constant=2),
+    _scale_only("half_normal", "gamma", std.HalfNormal(), "halfnorm", sqrt(0.5), 1, constant=2),
     _scale_only(
         "maxwell", "gamma", LogGamma(sqrt(2 / 3)), "maxwell", sqrt(1 / 6), sqrt(3), constant=2
     ),

@@ -69,7 +69,7 @@ def _at_score(q: Any, z: Floats) -> Floats:
 
 
 def _gamma_tail(q: Any, w: Floats, upper: bool) -> Floats:
-    k = q**-2.0
+    k = 1 / (q * q)
     log_g = q * w + np.log(k)
     tail = (special.gammaincc if upper else special.gammainc)(k, k * np.exp(q * w))
     if not np.any(log_g < _UNDERFLOW):
@@ -81,7 +81,7 @@ def _gamma_tail(q: Any, w: Floats, upper: bool) -> Floats:
 
 
 def _gamma_quantile(q: Any, p: Floats, upper: bool) -> Floats:
-    k = q**-2.0
+    k = 1 / (q * q)
     log_g = np.log((special.gammainccinv if upper else special.gammaincinv)(k, p))
     if np.any(log_g < _UNDERFLOW):
         first_term = ((np.log1p(-p) if upper else np.log(p)) + special.gammaln(k + 1)) / k

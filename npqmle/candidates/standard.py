@@ -9,6 +9,12 @@ from scipy import special
 from npqmle._types import Floats
 
 
+def _uniform(size: int, rng: np.random.Generator) -> Floats:
+    """Strictly between 0 and 1."""
+    u = rng.random(size)
+    return np.maximum(u, 2.0**-54, out=u)
+
+
 class Standard:
     """A symmetric law needs only `cdf` and `ppf`. Without `exact`, quantiles are only a start."""
 
@@ -28,7 +34,11 @@ class Standard:
         return -self.ppf(p)
 
     def rvs(self, size: int, rng: np.random.Generator) -> Floats:
-        return self.isf(np.maximum(rng.random(size), 2.0**-54))
+        return self.isf(_uniform(size, rng))
+
+    def magnitudes(self, size: int, rng: np.random.Generator) -> Floats:
+        """Draws without their signs."""
+        return np.abs(self.rvs(size, rng))
 
 
 class Normal(Standard):
@@ -42,12 +52,34 @@ class Normal(Standard):
         return rng.standard_normal(size)
 
 
+class HalfNormal(Standard):
+    """w = √2 log |z| for a Normal z."""
+
+    def cdf(self, w: Floats) -> Floats:
+        return special.erf(np.exp(w * 0.5**0.5) * 0.5**0.5)
+
+    def sf(self, w: Floats) -> Floats:
+        return special.erfc(np.exp(w * 0.5**0.5) * 0.5**0.5)
+
+    def ppf(self, p: Floats) -> Floats:
+        return np.log(special.erfinv(p) * 2**0.5) * 2**0.5
+
+    def isf(self, p: Floats) -> Floats:
+        return np.log(np.abs(special.ndtri(p / 2))) * 2**0.5
+
+    def rvs(self, size: int, rng: np.random.Generator) -> Floats:
+        return np.log(np.abs(rng.standard_normal(size))) * 2**0.5
+
+
 class Logistic(Standard):
     def cdf(self, w: Floats) -> Floats:
         return special.expit(w)
 
     def ppf(self, p: Floats) -> Floats:
         return special.logit(p)
+
+    def rvs(self, size: int, rng: np.random.Generator) -> Floats:
+        return np.log(1 / _uniform(size, rng) - 1)
 
 
 class ByHazard(Standard):
@@ -146,6 +178,9 @@ class Laplace(Standard):
     def ppf(self, p: Floats) -> Floats:
         return np.copysign(np.log(2 * np.minimum(p, 1 - p)), p - 0.5)
 
+    def magnitudes(self, size: int, rng: np.random.Generator) -> Floats:
+        return rng.standard_exponential(size)
+
 
 @dataclass
 class Student(Standard):
@@ -197,6 +232,11 @@ class TwoPiece(Standard):
     def isf(self, p: Floats) -> Floats:
         return -TwoPiece(self.law, 1 / self.stretch, self.scale).ppf(p)
 
+    def rvs(self, size: int, rng: np.random.Generator) -> Floats:
+        right = rng.random(size) > 1 / (1 + self.stretch**2)
+        sides = self.scale * np.array([-1 / self.stretch, self.stretch])
+        return self.law.magnitudes(size, rng) * sides.take(right.view(np.uint8))
+
 
 @dataclass
 class Power(Standard):
@@ -241,6 +281,9 @@ class Johnson(Standard):
 
     def isf(self, p: Floats) -> Floats:
         return self._at_score(-special.ndtri(p))
+
+    def rvs(self, size: int, rng: np.random.Generator) -> Floats:
+        return self._at_score(rng.standard_normal(size))
 
 
 @dataclass
@@ -377,7 +420,8 @@ class Beta(InLogits):
         return self._standard(special.logit(special.betainccinv(self.a, self.b, p)))
 
     def rvs(self, size: int, rng: np.random.Generator) -> Floats:
-        return self._standard(special.logit(rng.beta(self.a, self.b, size)))
+        p = rng.beta(self.a, self.b, size)
+        return self._standard(np.log(p / (1 - p)))
 
 
 def _log1mexp(v: Floats) -> Floats:
