@@ -2,23 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from npqmle._types import Floats, Seed
 from npqmle.candidates.registry import family
-from npqmle.combination import Combination
-from npqmle.distribution import Distribution
-from npqmle.divergence import as_distribution, quadrature
+from npqmle.divergence import Divergence, as_distribution
 from npqmle.fits import Fits, fit_batch
 from npqmle.plan import find_faults, make_plan, make_source
 from npqmle.progress import progress
 from npqmle.sample import Samples
 from npqmle.settings import Settings, check_settings
+from npqmle.summary import align
 
 if TYPE_CHECKING:
     import pandas
@@ -27,7 +24,6 @@ __all__ = ["Cell", "Study", "simulate"]
 
 # A block of iterations holds at most this many draws, and this many of the truth's nodes.
 _BLOCK = 250_000
-_ACCURACY = 1e-4  # relative; a distance that may be worse is taken again on finer nodes
 
 
 class Cell(NamedTuple):
@@ -85,11 +81,9 @@ class Study:
             rows.append(
                 ["" if any(label == row[0] for row in rows) else label, candidate, *entries]
             )
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
         iterations = len(next(iter(self.kl.values())))
         title = f"Mean KI(truth, fit) over {iterations} iterations (Monte Carlo standard error)"
-        return "\n".join([title, *lines])
+        return f"{title}\n{align(rows, '<' * len(rows[0]))}"
 
 
 def _mean_and_stderr(kl: Floats) -> tuple[float, float]:
@@ -159,16 +153,17 @@ def simulate(
     if not (candidates is None or (isinstance(candidates, str) and candidates.lower() == "all")):
         candidates = _listed("candidates", candidates)
         splits = [each.split for each in map(family, candidates) if each.split is not None]
-    target = _Truth(as_distribution(truth), splits)
+    truth = as_distribution(truth)
+    from_truth = Divergence(truth, splits)
     generator = np.random.default_rng(rng)
-    steps = {n: max(_BLOCK // max(n, target.x.size), 1) for n in sizes}
+    steps = {n: max(_BLOCK // max(n, from_truth.x.size), 1) for n in sizes}
     blocks = [(n, start) for n in sizes for start in range(0, iterations, steps[n])]
     found: dict[tuple[float | None, str], Floats] = {}
     for n, start in progress(blocks, "simulating"):
         stop = min(start + steps[n], iterations)
-        samples = Samples.from_table(target.distribution.rvs((stop - start, n), generator))
+        samples = Samples.from_table(truth.rvs((stop - start, n), generator))
         for exponent, settings in estimators.items():
-            for name, kl in target.distances(_fit(samples, candidates, settings)).items():
+            for name, kl in _distances(from_truth, _fit(samples, candidates, settings)).items():
                 if (exponent, name) not in found:
                     found[exponent, name] = np.full((len(sizes), iterations), np.nan)
                 found[exponent, name][sizes.index(n), start:stop] = kl
@@ -219,56 +214,16 @@ def _fit(samples: Samples, candidates: Any, settings: Settings) -> Fits:
     return fit_batch(make_source(samples, plan.slate, settings, faults), plan)
 
 
-class _Truth:
-    """`kl_divergence` from one distribution to whole batches of laws, on shared nodes."""
-
-    def __init__(self, distribution: Distribution, kinks: list[float]) -> None:
-        self.distribution, self.kinks = distribution, kinks
-        self.x, self.masses, _ = quadrature(distribution, kinks, least_mass=0)
-        self.log_p = distribution.logpdf(self.x)
-        slack = 1e-9 * np.ptp(distribution.ppf([0.25, 0.75]))
-        self.ends = np.add(distribution.support(), [slack, -slack])
-
-    @cached_property
-    def _finer(self) -> "_Truth":
-        cuts = self.distribution.ppf(special.ndtr(np.linspace(-4, 4, 33)))
-        return _Truth(self.distribution, [*self.kinks, *cuts])
-
-    def distances(self, fits: Fits) -> dict[str, Floats]:
-        """By candidate, and ``"combined"``; NaN in a row without that fit."""
-        keys = (*fits.plan.slate.keys, "combined")
-        found = np.full((len(keys), len(fits)), np.nan)
-        with np.errstate(all="ignore"):
-            for column, fitted in enumerate(fits.estimates.status.T >= 0):
-                if fitted.any():
-                    rows = np.flatnonzero(fitted)
-                    part = fits if fitted.all() else fits.take(rows)
-                    found[column, rows] = self._to(part.candidate(column))
-            for rows, law in fits.combinations(np.flatnonzero(fits.weights.any(axis=1))):
-                found[-1, rows] = self._to(law)
-        return dict(zip(keys, found, strict=True))
-
-    def _to(self, laws: Combination) -> Floats:
-        kl, error = self._integral(laws)
-        low, high = laws.ppf(np.array([[0.0], [1.0]]))
-        kl[(low > self.ends[0]) | (high < self.ends[1])] = np.inf
-        # A kink or a cliff moves from fit to fit, and may fall between the nodes.
-        rough = np.flatnonzero(error > _ACCURACY * np.abs(kl))
-        if rough.size:
-            blocks = min(rough.size * self._finer.x.size // _BLOCK + 1, rough.size)
-            for rows in np.array_split(rough, blocks):
-                kl[rows] = self._finer._integral(laws.take(rows))[0]
-        for at, share in self.distribution.atoms.items():
-            kl += special.rel_entr(share, (laws.atoms * (laws.bounds == at)).sum(axis=0))
-        return np.maximum(kl, 0)
-
-    def _integral(self, laws: Combination) -> tuple[Floats, Floats]:
-        """Over the continuous part, and how much it changes if every other node is left out."""
-        masses = self.masses[:, None]
-        terms = masses * (self.log_p[:, None] - laws.logpdf(self.x[:, None]))
-        terms[~np.isfinite(terms) & (masses < 1e-30)] = 0  # a density's underflow
-        # A convergent integral has nothing left at its outermost nodes.
-        sizes = np.abs(terms)
-        converged = sizes[self.masses < 1e-120].sum(axis=0) <= 1e-3 * sizes.sum(axis=0)
-        even, odd = terms[::2].sum(axis=0), terms[1::2].sum(axis=0)
-        return np.where(converged, even + odd, np.inf), np.abs(even - odd)
+def _distances(from_truth: Divergence, fits: Fits) -> dict[str, Floats]:
+    """By candidate, and ``"combined"``; NaN in a row without that fit."""
+    keys = (*fits.plan.slate.keys, "combined")
+    found = np.full((len(keys), len(fits)), np.nan)
+    with np.errstate(all="ignore"):
+        for column, fitted in enumerate(fits.estimates.status.T >= 0):
+            if fitted.any():
+                rows = np.flatnonzero(fitted)
+                part = fits if fitted.all() else fits.take(rows)
+                found[column, rows] = from_truth.to(part.candidate(column))
+        for rows, law in fits.combinations(np.flatnonzero(fits.weights.any(axis=1))):
+            found[-1, rows] = from_truth.to(law)
+    return dict(zip(keys, found, strict=True))

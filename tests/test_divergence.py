@@ -3,6 +3,7 @@ import pytest
 from scipy import special, stats
 
 from npqmle import fit, kde, kl_divergence
+from npqmle.divergence import as_distribution
 
 X = np.random.default_rng(0).gamma(3, size=80)
 N = stats.norm
@@ -56,3 +57,19 @@ def test_refusals():
         kl_divergence(stats.poisson(2), N())
     with pytest.raises(ValueError, match="one valid value"):
         kl_divergence(N([0, 1]), N())
+
+
+@pytest.mark.parametrize("row", [3, 5, 7, 9])
+def test_sharp_fits_against_a_dense_grid(row):
+    truth = stats.gamma(9, scale=1 / 3)
+    result = fit(as_distribution(truth).rvs((30, 30), 2)[row], method="qmle")
+    grid, step = np.linspace(1e-3, 20, 50_001, retstep=True)
+    masses, log_p = step * truth.pdf(grid), truth.logpdf(grid)
+    for q in result.combined, result["skew_normal"], result["johnson_su"]:
+        assert kl_divergence(truth, q) == pytest.approx(masses @ (log_p - q.logpdf(grid)), rel=1e-4)
+
+
+def test_a_pole_inside_the_support():
+    # For a standard Normal, E log|x| = -(γ + log 2) / 2 and E|x| = √(2/π).
+    mean_log_q = (np.euler_gamma + np.log(2)) / 4 - np.sqrt(2 / np.pi) - np.log(2 * np.sqrt(np.pi))
+    assert kl_divergence(N(), stats.dgamma(0.5)) == pytest.approx(-N.entropy() - mean_log_q)
