@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from npqmle.api import fit, fit_pooled, kde
+from npqmle.api import fit, fit_pooled, kde, load
 from npqmle.candidates.base import Family
 from npqmle.candidates.custom import custom_family
 from npqmle.candidates.registry import families, family
@@ -15,7 +15,6 @@ from npqmle.limit_law import LimitLaw
 from npqmle.many import Results, fit_many
 from npqmle.pilot import Pilot
 from npqmle.result import Result
-from npqmle.storage import load
 
 _SUBMODULES = ("montecarlo", "portfolio", "reference", "sklearn")
 

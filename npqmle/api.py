@@ -1,5 +1,6 @@
-"""The calls that take one sample, or several of one regime."""
+"""The calls that take one sample, or several of one regime, or a saved result."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from npqmle.result import Result
 from npqmle.sample import Samples, concatenate
 from npqmle.series import columns_of
 from npqmle.settings import Settings, Support, check_settings
+from npqmle.storage import restore
 
 # A pilot on its own has the support that it would have with these candidates.
 _PILOT_SLATES = {"adapted": Slate((family("gamma"),)), "plain": Slate((family("normal"),))}
@@ -172,6 +174,30 @@ def kde(
     sample = read_sample(data, counts)
     _refuse_faults(sample, settings)
     return _pilot_of(make_source(sample, _PILOT_SLATES[settings.pilot], settings))
+
+
+def load(path: str | os.PathLike[str], *, families: Iterable[Any] = ()) -> Result:
+    """Read a result that `Result.save` wrote. Nothing is refitted, and no code in it is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+    families : list, optional
+        The candidates that are your own code: those from `custom_family`, and your subclasses of
+        ``scipy.stats.rv_continuous``. The file holds only their names and parameters.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, too large or of a newer format, or needs a family not given.
+    OSError
+        If it cannot be read.
+    """
+    return Result(restore(path, families))
 
 
 def _pilot_of(source: Source) -> Pilot:

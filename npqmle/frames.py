@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
+    from npqmle._types import Floats
     from npqmle.many import Results
     from npqmle.result import Result
 
 try:
     import pandas as pd
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("to_frame needs pandas: pip install 'npqmle[pandas]'") from error
+    raise ModuleNotFoundError("this table needs pandas: pip install 'npqmle[pandas]'") from error
 
 
 def frame_of_one(result: Result) -> pd.DataFrame:
@@ -27,7 +28,7 @@ def frame_of_one(result: Result) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="candidate"), columns)
 
 
-def frame_of_quantiles(result: Result, q: np.ndarray) -> pd.DataFrame:
+def frame_of_quantiles(result: Result, q: Floats) -> pd.DataFrame:
     rows = [(1.0, *result.combined.ppf(q))]
     rows += [(weight, *result[name].ppf(q)) for name, weight in result.weights.items()]
     index = pd.Index(["combined", *result], name="candidate")

@@ -15,6 +15,8 @@ from scipy import optimize, special, stats
 
 from npqmle._types import Bools, Floats
 
+__all__ = ["fit", "kde", "weights"]
+
 Interval = tuple[float, float]
 
 # Each kernel has unit sd, and comes with the distance beyond which it is negligible.

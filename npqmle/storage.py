@@ -13,7 +13,6 @@ from typing import Any
 
 from npqmle.fits import Fits
 from npqmle.record import from_record, to_record
-from npqmle.result import Result
 
 FORMAT, VERSION = "npqmle result", 1
 LARGEST_FILE = 64 * 2**20
@@ -34,31 +33,11 @@ def save(fits: Fits, path: str | os.PathLike[str]) -> None:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
-def load(path: str | os.PathLike[str], *, families: Iterable[Any] = ()) -> Result:
-    """Read a result that `Result.save` wrote. Nothing is refitted, and no code in it is run.
-
-    Parameters
-    ----------
-    path : str or path-like
-    families : list, optional
-        The candidates that are your own code: those from `custom_family`, and your subclasses of
-        ``scipy.stats.rv_continuous``. The file holds only their names and parameters.
-
-    Returns
-    -------
-    Result
-
-    Raises
-    ------
-    ValueError
-        If the file is damaged, too large or of a newer format, or needs a family not given.
-    OSError
-        If it cannot be read.
-    """
+def restore(path: str | os.PathLike[str], families: Iterable[Any]) -> Fits:
     with Path(path).open("rb") as file:
         content = file.read(LARGEST_FILE + 1)
     try:
-        return Result(_read(content, families))
+        return _read(content, families)
     except ValueError as error:
         raise ValueError(f"cannot load {os.fspath(path)}: {error}") from None
 

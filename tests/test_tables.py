@@ -72,4 +72,4 @@ repr(results), results._repr_html_(), results[0]._repr_html_()
 results.to_frame()
 """
     run = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True)
-    assert "to_frame needs pandas" in run.stderr.splitlines()[-1]
+    assert "this table needs pandas" in run.stderr.splitlines()[-1]
