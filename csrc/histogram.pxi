@@ -132,7 +132,7 @@ cdef class Histogram:
         cdef Index part
         self.tallies.resize(threads_for(True))
         for part in range(self.tallies.size()):
-            self.tallies[part].cells.reserve(16 * PAGE)
+            self.tallies[part].cells.reserve(64 * PAGE)
             self.tallies[part].cells.assign(2, EMPTY_CELL)
 
     @property

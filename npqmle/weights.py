@@ -38,6 +38,8 @@ def weigh(
     found: Estimates, log_f: Floats, measures: Measures, plan: Plan, pool: int = 1
 ) -> tuple[Floats, Bools]:
     """The weights, which are all 0 in a row without a fit, and the rows mostly set by stacking."""
+    if len(plan.slate.keys) == 1:
+        return (found.status >= 0).astype(float), np.zeros(len(found.status), bool)
     weighting, facts = plan.settings.weighting, measures.facts
     scores = distances(found.cross_entropy, facts)
     if weighting != "paper":
@@ -55,7 +57,7 @@ def weigh(
         weights -= LEAST_ODDS if weighting == "auto" else 0
         kept = weights > 0
     weights = np.where(kept, weights / weights.sum(axis=1, where=kept, keepdims=True), 0.0)
-    if weighting not in ("auto", "stacking") or len(plan.slate.keys) < 2:
+    if weighting not in ("auto", "stacking"):
         return weights, np.zeros(len(weights), bool)
     toll = STACKING_TOLL if weighting == "auto" else 0
     # A fit's probability between the tails is a sum over cells, which only one pilot's nodes have.
