@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 import npqmle
@@ -42,7 +41,9 @@ def test_one_sample_is_a_plain_fit():
     [
         SAMPLES[::-1],
         dict(enumerate(SAMPLES)),
-        pd.DataFrame(dict(enumerate(map(pd.Series, SAMPLES)))),
+        pytest.importorskip("pandas").DataFrame(
+            dict(enumerate(map(pytest.importorskip("pandas").Series, SAMPLES)))
+        ),
     ],
 )
 def test_order_and_container_do_not_matter(arranged):
