@@ -24,7 +24,7 @@ _DOUBT = (0.05, 0.3)  # the p-values between which the order statistics take ove
 
 
 class ReturnLevel(NamedTuple):
-    """A return level and its confidence limits, each shaped like the period."""
+    """A return level's `value` and its limits `low` and `high`, each shaped like the period."""
 
     value: Any
     low: Any

@@ -27,7 +27,11 @@ _BLOCK = 250_000
 
 
 class Cell(NamedTuple):
-    """One entry of a study: `exponent` is None for QMLE, and `candidate` may be ``"combined"``."""
+    """One entry of a study, at sample size `n`.
+
+    `method` is ``"npqmle"`` or ``"qmle"``, `exponent` is None for the latter, and `candidate` may
+    be ``"combined"``.
+    """
 
     n: int
     method: str

@@ -117,6 +117,8 @@ class Family(ABC):
         The lower bound, where the family itself fixes one.
     ceiling : float or None
         The upper bound, likewise.
+    split : float or None
+        Where a family of two sides needs the pilot divided.
     """
 
     name: str
@@ -125,7 +127,7 @@ class Family(ABC):
     support: Domain = "real"
     threshold: float | None = None
     ceiling: float | None = None
-    split: float | None = None  # where a family of two sides needs the pilot divided
+    split: float | None = None
 
     @property
     def key(self) -> str:
