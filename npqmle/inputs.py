@@ -2,7 +2,7 @@
 
 import datetime
 import numbers
-from collections.abc import Iterator, Mapping, Set, ValuesView
+from collections.abc import Iterable, Iterator, Mapping, Set, ValuesView
 from decimal import Decimal
 from typing import Any
 
@@ -106,3 +106,19 @@ def as_counts(counts: Any, shape: tuple[int, ...]) -> Floats:
     if array.size and not array.max() <= _MOST_COUNTS >= array.sum():
         raise ValueError(f"counts must not add up to more than {_MOST_COUNTS:g}: scale them down")
     return np.ascontiguousarray(array).reshape(shape)
+
+
+def one_or_several(option: str, values: Any) -> tuple[Any, ...]:
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    listed = tuple(values) if several else (values,)
+    if not listed:
+        raise ValueError(f"{option} is empty")
+    return listed
+
+
+def whole_number(option: str, value: Any, least: int) -> int:
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool):
+        raise TypeError(f"{option} must be a whole number, not {value!r}")
+    if int(value) < least:
+        raise ValueError(f"{option} must be at least {least}, not {value}")
+    return int(value)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from npqmle._types import Floats, Seed
 from npqmle.candidates.registry import family
 from npqmle.divergence import Divergence, as_distribution
 from npqmle.fits import Fits, fit_batch
+from npqmle.inputs import one_or_several, whole_number
 from npqmle.plan import find_faults, make_plan, make_source
 from npqmle.progress import progress
 from npqmle.sample import Samples
@@ -151,11 +151,13 @@ def simulate(
     0.04
     """
     estimators = _estimators(exponents, options)
-    sizes = list(dict.fromkeys(_count("a size", n, 2) for n in _listed("sizes", sizes)))
-    iterations = _count("iterations", iterations, 1)
+    sizes = list(
+        dict.fromkeys(whole_number("a size", n, 2) for n in one_or_several("sizes", sizes))
+    )
+    iterations = whole_number("iterations", iterations, 1)
     splits = []
     if not (candidates is None or (isinstance(candidates, str) and candidates.lower() == "all")):
-        candidates = _listed("candidates", candidates)
+        candidates = one_or_several("candidates", candidates)
         splits = [each.split for each in map(family, candidates) if each.split is not None]
     truth = as_distribution(truth)
     from_truth = Divergence(truth, splits)
@@ -182,29 +184,13 @@ def simulate(
     )
 
 
-def _listed(option: str, values: Any) -> list[Any]:
-    several = isinstance(values, Iterable) and not isinstance(values, str)
-    listed = list(values) if several else [values]
-    if not listed:
-        raise ValueError(f"{option} is empty")
-    return listed
-
-
-def _count(option: str, value: Any, least: int) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool):
-        raise TypeError(f"{option} must be an integer, not {value!r}")
-    if int(value) < least:
-        raise ValueError(f"{option} must be at least {least}, not {value}")
-    return int(value)
-
-
 def _estimators(exponents: Any, options: dict[str, Any]) -> dict[float | None, Settings]:
     """By exponent, with None for QMLE."""
     for option in sorted(options.keys() & {"method", "bandwidth", "bandwidth_exponent"}):
         raise TypeError(f"simulate takes no {option}: it runs QMLE, and NPQMLE for each exponent")
     smooth = (
         check_settings(bandwidth_exponent=exponent, **options)
-        for exponent in _listed("exponents", exponents)
+        for exponent in one_or_several("exponents", exponents)
     )
     return {
         None: check_settings(method="qmle", **options),

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy import special
 from npqmle._types import Floats, Ints
 from npqmle.combination import Combination
 from npqmle.fits import Fits, fit_batch
+from npqmle.inputs import whole_number
 from npqmle.measure import Source
 from npqmle.plan import Plan
 from npqmle.progress import progress
@@ -50,11 +50,7 @@ def fitted_rows(fits: Fits) -> Ints:
 
 
 def check_resamples(n_resamples: int) -> int:
-    if not isinstance(n_resamples, Integral) or isinstance(n_resamples, bool):
-        raise TypeError(f"n_resamples must be a whole number, not {n_resamples!r}")
-    if n_resamples < 1:
-        raise ValueError(f"n_resamples must be at least 1, not {n_resamples}")
-    return int(n_resamples)
+    return whole_number("n_resamples", n_resamples, 1)
 
 
 def report_failures(fitted: int, n_resamples: int, needed: int = 1, of: str = "") -> None:

@@ -1,7 +1,7 @@
 """The result of fitting one sample."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from npqmle.distribution import Distribution
 from npqmle.fits import Fits
 from npqmle.fitted import Fit
 from npqmle.goodness import p_values
+from npqmle.inputs import one_or_several
 from npqmle.intervals import ReturnLevel, Targets, probabilities, quantile_limits, return_targets
 from npqmle.limit_law import LimitLaw, limit_law
 from npqmle.pilot import Pilot
@@ -268,8 +269,7 @@ class Result:
         """
         columns: dict[str, int | None] = {**self._columns, "combined": None}
         if candidates is not None:
-            several = isinstance(candidates, Iterable) and not isinstance(candidates, str)
-            names = candidates if several else [candidates]
+            names = one_or_several("candidates", candidates)
             keys = [name if name == "combined" else self[name].name for name in names]
             columns = {key: columns[key] for key in keys}
         return p_values(self._fits, columns, n_resamples, rng)

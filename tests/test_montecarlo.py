@@ -106,7 +106,7 @@ def test_the_table_shows_means_failures_and_infinite_distances(paper):
         ({"truth": stats.poisson(3)}, TypeError, "continuous"),
         ({"sizes": []}, ValueError, "sizes is empty"),
         ({"sizes": 1}, ValueError, "at least 2"),
-        ({"sizes": [40.5]}, TypeError, "integer"),
+        ({"sizes": [40.5]}, TypeError, "whole number"),
         ({"iterations": 0}, ValueError, "iterations"),
         ({"exponents": [4.5]}, ValueError, "between 0 and 1"),
         ({"method": "qmle"}, TypeError, "takes no method"),
