@@ -26,6 +26,7 @@ cpdef enum:  # what a starting point's location and log scale are measured from
     LOWEST  # the lowest node, and the sd
     HIGHEST
     BESIDE  # the best optimum, moved by so many nodes, if its first shape is above the start's
+    DENSEST  # the pilot's peak and its width; only tried where the best optimum is a poor fit
     BEST_KINK  # the asymmetric Laplace optimum over the nodes
     TWO_PARTS  # a mixture: the mass between two quantiles, against the rest
     TWO_SIDES

@@ -6,7 +6,10 @@ cpdef enum:  # Fact
 
 ctypedef int Fault
 cpdef enum:
-    NO_FAULT, TOO_LITTLE, BANDWIDTH_TOO_SMALL
+    NO_FAULT, TOO_LITTLE, BANDWIDTH_TOO_SMALL, TOO_MANY_NODES
+
+cpdef enum:
+    MAX_NODES = 400000  # isolated values need 25 each, which the largest sample just stays under
 
 
 cdef struct Piece:
@@ -150,6 +153,8 @@ cdef Fault build_pilot(
             continue
         if not smooth_piece(&pilot.pieces[i], &pilot.sample, settings):
             return BANDWIDTH_TOO_SMALL
+        if pilot.pieces[i].grid.y.size() > MAX_NODES:
+            return TOO_MANY_NODES
         s = &pilot.pieces[i].smoothing
         if i == 0 or pilot.pieces[1].sample.n > pilot.pieces[0].sample.n:
             facts[BANDWIDTH] = local_bandwidth(s, s.link.centre)

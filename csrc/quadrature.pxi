@@ -16,6 +16,7 @@ cdef struct Problem:
     Axis* axis
     int size
     double n
+    double entropy  # in t, so that a value less this is KI
     bint smooth
     bint threaded
     bint anchored  # see Warp in formulas.pxi
@@ -81,6 +82,7 @@ cdef Problem pose(
     cdef int i
     p.spec, p.axis, p.size, p.threaded = spec, axis, spec.size, threaded
     p.n, p.smooth, p.below, p.above = measure.facts[SIZE], measure.smooth, 0, 0
+    p.entropy = measure.facts[ENTROPY] + axis.mean_log_slope
     for i in range(spec.size):
         p.lower[i], p.upper[i] = to_theta(&p, i, spec.lower[i]), to_theta(&p, i, spec.upper[i])
         if spec.role[i] == CORE_SCALE and p.lower[i] < p.upper[i]:

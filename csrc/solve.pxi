@@ -4,10 +4,24 @@ cpdef enum:  # a status that is not negative holds the bits of bounds_reached
     STALLED = -1
     NOT_FINITE = -2
     LEFT_OUT = -3
+    COLLAPSED = -4
 
 # A start that is further than this many log-likelihood units from the best optimum is not tried.
 cdef double RIVAL = 6
 cdef int MAX_HOPS = 12
+# A KI above this suggests several modes, and a family may do better to describe only one.
+cdef double POOR_FIT = 0.2
+# Above this one, a start's own value says little about where it leads.
+cdef double HOPELESS_FIT = 1
+
+
+cdef int outcome_at(const Problem* p, const double* theta) noexcept nogil:
+    """The bounds reached. On the sample itself, a scale at its floor is a spike on a value."""
+    cdef int i, bits = bounds_reached(p, theta)
+    for i in range(p.size):
+        if not p.smooth and p.spec.role[i] == CORE_SCALE and bits >> 2 * i & 1:
+            return COLLAPSED
+    return bits
 
 
 cdef int settle(Problem* p, Point* at) noexcept nogil:
@@ -17,22 +31,35 @@ cdef int settle(Problem* p, Point* at) noexcept nogil:
             break
         evaluate(p, at)
         converged = at.value < INFINITY and descend(p, at)
-    return bounds_reached(p, at.theta) if converged else STALLED
+    return outcome_at(p, at.theta) if converged else STALLED
 
 
 cdef bint is_usable(const Problem* p, const Start* start) noexcept nogil:
     """On the sample itself a support that ends at the data is a pole to avoid, not an optimum."""
-    return start.basis != BESIDE and (p.smooth or not is_warped(p.spec) or fabs(start.theta[2]) < 1)
+    if start.basis == BESIDE or p.smooth:
+        return start.basis != BESIDE
+    return start.basis != DENSEST and (not is_warped(p.spec) or fabs(start.theta[2]) < 1)
+
+
+cdef inline bint is_poor(const Problem* p, const Point* best, double kl) noexcept nogil:
+    return p.smooth and best.value > p.entropy + kl
 
 
 cdef bint is_rival(const Problem* p, const Point* at, const Point* best, int status) noexcept nogil:
-    return at.value < (best.value + p.spec.slack + RIVAL / p.n if status >= 0 else INFINITY)
+    cdef double slack = p.spec.slack + RIVAL / p.n
+    if is_poor(p, best, HOPELESS_FIT):
+        slack += best.value - p.entropy
+    return at.value < (best.value + slack if status >= 0 else INFINITY)
 
 
 cdef void try_start(const Problem* p, Point at, Point* best, int* status) noexcept nogil:
     """Descend from a start, and keep the end if it is the best so far."""
     cdef Problem own = p[0]
     cdef int outcome = settle(&own, &at)
+    if outcome == COLLAPSED:  # however likely, it displaces nothing
+        if status[0] == NOT_FINITE:
+            status[0] = COLLAPSED
+        return
     # A stalled descent only displaces a converged one if it is clearly lower.
     if at.value + 1e-3 / p.n * (outcome < 0) < best.value + 1e-3 / p.n * (status[0] < 0) - 1e-12:
         best[0], status[0] = at, outcome
@@ -47,7 +74,7 @@ cdef int minimise(const Problem* p, Point* best) noexcept nogil:
     cdef int status = NOT_FINITE
     starts.reserve(spec.starts.size())
     for i in range(spec.starts.size()):
-        if is_usable(p, &spec.starts[i]):
+        if is_usable(p, &spec.starts[i]) and spec.starts[i].basis != DENSEST:
             start_at(p, &spec.starts[i], &at)
             starts.push_back(at)
     best.value = INFINITY
@@ -60,6 +87,11 @@ cdef int minimise(const Problem* p, Point* best) noexcept nogil:
             break
         try_start(p, starts[lowest], best, &status)
         starts[lowest].value = INFINITY
+    for i in range(spec.starts.size()):
+        if spec.starts[i].basis == DENSEST and is_poor(p, best, POOR_FIT):
+            start_at(p, &spec.starts[i], &at)
+            if at.value < INFINITY:
+                try_start(p, at, best, &status)
     # A cusp makes a minimum of every node, so the search walks from one to the next.
     for _ in range(MAX_HOPS if status >= 0 else 0):
         before = best.value
@@ -100,7 +132,7 @@ cdef void solve_row(
             continue
         problem = pose(spec, axis_for(axes, spec, &measure), &measure, threaded, True)
         status[j] = minimise(&problem, &best)
-        if status[j] != NOT_FINITE:
+        if best.value < INFINITY:
             cross_entropy[j] = log_densities(&problem, &best, log_f + j * stride)
             to_coordinates(&problem, best.theta, coordinates + j * MAX_COORDINATES)
             if cross_entropy[j] == INFINITY:
@@ -205,8 +237,8 @@ cdef class Objective:
     def raise_floors(self, double[::1] theta):
         return raise_floors(&self.problem, &theta[0])
 
-    def bounds_reached(self, theta):
-        return bounds_reached(&self.problem, self.point(theta).theta)
+    def outcome(self, theta):
+        return outcome_at(&self.problem, self.point(theta).theta)
 
     def log_densities(self, theta, double[::1] out):
         cdef Point at = self.point(theta)

@@ -48,6 +48,15 @@ cdef void two_parts(Axis* axis, const Start* start, double* theta) noexcept nogi
     theta[4] = log(share / (1 - share))
 
 
+cdef void peak_of(Axis* axis, double* mean, double* sd) noexcept nogil:
+    """The Normal that peaks where the measure does, and as high."""
+    cdef Index i, peak = 0
+    for i in range(axis.size):
+        if axis.mass[i] * axis.width[peak] > axis.mass[peak] * axis.width[i]:
+            peak = i
+    mean[0], sd[0] = axis.t[peak], exp(-LOG_ROOT_2PI) * axis.width[peak] / axis.mass[peak]
+
+
 cdef void start_at(const Problem* p, const Start* start, Point* at) noexcept nogil:
     cdef double* theta = at.theta
     cdef double mean = p.axis.mean, sd = p.axis.sd, widening = 0.5
@@ -60,6 +69,8 @@ cdef void start_at(const Problem* p, const Start* start, Point* at) noexcept nog
     else:
         if start.basis == QUARTILES:
             mean, sd = 0, 1
+        elif start.basis == DENSEST:
+            peak_of(p.axis, &mean, &sd)
         elif start.basis != MOMENTS:
             mean = p.axis.nodes[start.basis == HIGHEST]
         if is_warped(p.spec):  # the start gives the share of the way to a bound

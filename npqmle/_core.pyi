@@ -32,6 +32,7 @@ QUARTILES: int
 LOWEST: int
 HIGHEST: int
 BESIDE: int
+DENSEST: int
 BEST_KINK: int
 TWO_PARTS: int
 TWO_SIDES: int
@@ -51,6 +52,8 @@ FACTS: int
 NO_FAULT: int
 TOO_LITTLE: int
 BANDWIDTH_TOO_SMALL: int
+TOO_MANY_NODES: int
+MAX_NODES: int
 TOTAL: int
 MISSING: int
 SMALLEST: int
@@ -59,6 +62,7 @@ DISTINCT: int
 SUMMARIES: int
 STALLED: int
 NOT_FINITE: int
+COLLAPSED: int
 LEFT_OUT: int
 
 def stay_on_one_thread() -> None: ...
@@ -135,7 +139,7 @@ class Objective:
     def scores(self, theta: Floats) -> Floats: ...
     def is_stationary(self, theta: Floats) -> bool: ...
     def raise_floors(self, theta: Floats) -> bool: ...
-    def bounds_reached(self, theta: Floats) -> int: ...
+    def outcome(self, theta: Floats) -> int: ...
     def log_densities(self, theta: Floats, out: Floats) -> float: ...
     def to_coordinates(self, theta: Floats) -> Floats: ...
     def to_theta(self, coordinates: Floats | Sequence[float]) -> Floats: ...

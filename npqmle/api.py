@@ -15,7 +15,7 @@ from npqmle.plan import Slate, find_faults, make_plan, make_source
 from npqmle.reading import read_sample
 from npqmle.result import Result
 from npqmle.sample import Samples, concatenate
-from npqmle.series import columns_of
+from npqmle.series import columns_of, is_grouped
 from npqmle.settings import Settings, Support, check_settings
 from npqmle.storage import restore
 
@@ -115,7 +115,8 @@ def fit_pooled(
     Parameters
     ----------
     samples : iterable of array_like
-        A list or dict of samples, the rows of an array, or the columns of a DataFrame.
+        A list or dict of samples, the rows of an array, the columns of a DataFrame, or a
+        grouped pandas column.
     candidates, **options
         As for `fit`.
     counts : iterable of array_like, optional
@@ -208,6 +209,8 @@ def _pilot_of(source: Source) -> Pilot:
 
 
 def _listed(samples: Any) -> list[Any]:
+    if is_grouped(samples):
+        return [group for _, group in samples]
     if hasattr(samples, "columns"):
         return columns_of(samples)
     return list(samples.values() if isinstance(samples, Mapping) else samples)
@@ -224,6 +227,6 @@ def _fit_together(samples: Samples, candidates: Any, settings: Settings) -> Resu
     fits = fit_batch(make_source(samples, plan.slate, settings, pool=len(samples)), plan)
     if not fits.weights.any():
         raise ValueError(fits.fault(0))
-    if not fits.smooth and settings.pilot == "plain":
+    if not fits.smooth and not settings.has_default_pilot:
         _pilot_of(fits.source)  # the likelihood has not needed it, but the distances will
     return Result(fits)

@@ -12,10 +12,13 @@ from npqmle.measure import Measures
 from npqmle.plan import Slate
 from npqmle.scipy_path import solve_with_scipy
 
-REFUSED, UNREPRESENTABLE, UNRESOLVED = -10, -11, -12  # besides the compiled solver's outcomes
+# Besides the compiled solver's outcomes.
+REFUSED, UNREPRESENTABLE, UNRESOLVED, TOO_FEW = -10, -11, -12, -13
 FAILURES = {
     core.STALLED: "the optimiser did not converge",
     core.NOT_FINITE: "its distance from the data is infinite wherever the search started",
+    core.COLLAPSED: "it collapses to a spike on one value, where the likelihood has no maximum",
+    TOO_FEW: "it has more parameters than there are observations",
     UNREPRESENTABLE: "its parameters need more range or precision than floating point has",
     UNRESOLVED: "it is narrower than the pilot's nodes can resolve",
 }
@@ -31,7 +34,8 @@ class Estimates:
 
 def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimates, Floats]:
     """The fits, and their log-densities as [family, node]."""
-    status = np.where(slate.suits(measures.facts), np.int64(core.STALLED), np.int64(core.LEFT_OUT))
+    suited, enough = slate.suits(measures.facts), measures.facts[:, core.SIZE, None] >= slate.n_free
+    status = np.where(suited & enough, np.int64(core.STALLED), np.int64(core.LEFT_OUT))
     rows, columns = status.shape
     coordinates = np.zeros((rows, columns, core.MAX_COORDINATES))
     cross_entropy = np.full(status.shape, np.inf)
@@ -40,6 +44,7 @@ def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimate
     found = Estimates(params, cross_entropy, status, {})
     if optimizer == "auto" and log_f.size:
         core.solve(slate.models, measures.view, status, coordinates, cross_entropy, log_f)
+    status[suited & ~enough] = TOO_FEW
 
     for row, column in zip(*np.nonzero(status == core.STALLED), strict=True):
         family, out = slate.families[column], log_f[column, measures.span(row)]

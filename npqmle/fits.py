@@ -61,7 +61,7 @@ class Fits:
 
     def _kl_on_pilots(self) -> Floats:
         pilots = self.source.measures()
-        entropy = pilots.facts[:, core.ENTROPY]
+        entropy = np.where(pilots.facts[:, core.FAULT], np.nan, pilots.facts[:, core.ENTROPY])
         columns = range(len(self.plan.slate.keys))
         return np.column_stack([self.cross_entropy_on(pilots, j) - entropy for j in columns])
 
@@ -129,7 +129,7 @@ class Fits:
         status, family = int(self.estimates.status[row, column]), self.plan.slate.families[column]
         remark = self.estimates.remarks.get((row, column), "")
         if status == core.LEFT_OUT:
-            return remark or self.plan.slate.why_unsuited(column, self.facts[row])
+            return remark or self.plan.slate.why_unsuited(column)
         if status < 0:
             return remark or FAILURES[status]
         if status and isinstance(family, BuiltinFamily):

@@ -16,6 +16,9 @@ FAULTS = {
     core.TOO_LITTLE: "too few values are left inside the support, once those on its bounds are "
     "set aside: at least two different ones are needed (support='real' sets none aside)",
     core.BANDWIDTH_TOO_SMALL: "the bandwidth is too small for the data's range",
+    core.TOO_MANY_NODES: f"the pilot would need over {core.MAX_NODES:,} nodes, as its bandwidth is "
+    "far below the gaps between values: leave bandwidth, kernel and resolution at their defaults, "
+    "and give data that span many decades support='positive'",
 }
 
 

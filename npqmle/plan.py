@@ -98,7 +98,6 @@ class Slate:
         bounds, lows = self._needs
         low, high = facts[:, core.LOW, None], facts[:, core.HIGH, None]
         suits = (np.isfinite(low) * 1.0 + np.isfinite(high) >= bounds) & (low >= lows)
-        suits &= facts[:, core.SIZE, None] >= self.n_free
         suits[facts[:, core.FAULT] != 0] = False
         if not np.isnan(self.split):
             for j, each in enumerate(self.families):
@@ -106,10 +105,8 @@ class Slate:
                     suits[:, j] &= facts[:, core.SPLIT] == each.split
         return suits
 
-    def why_unsuited(self, column: int, facts: Floats) -> str:
+    def why_unsuited(self, column: int) -> str:
         each = self.families[column]
-        if facts[core.SIZE] < each.n_free:
-            return f"it has {each.n_free} parameters, more than there are observations"
         if each.split is not None and each.split != self.split:
             return "the pilot is already split at another candidate's threshold"
         if each.split is not None:

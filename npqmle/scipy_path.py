@@ -22,7 +22,7 @@ def solve_with_scipy(
         theta, converged = _over_params(objective, family, measures, row)
     if theta is None:
         return np.empty(0), np.inf, core.NOT_FINITE
-    status = objective.bounds_reached(theta) if converged else core.STALLED
+    status = objective.outcome(theta) if converged else core.STALLED
     return objective.to_coordinates(theta), objective.log_densities(theta, log_f), status
 
 

@@ -25,7 +25,11 @@ class Series:
 def read_series(data: Any, axis: int, by: Any, counts: Any) -> Series:
     if by is not None:
         return _by_group(data, by, counts)
+    if is_grouped(data):
+        data = dict(iter(data))
     if hasattr(data, "columns"):
+        if axis not in (-1, 0):
+            raise ValueError("a DataFrame is fitted by column: transpose it to fit its rows")
         own = None if counts is None else list(as_numbers(counts, "counts").T)
         return _from_list(columns_of(data), own, data.columns)
     if isinstance(data, Mapping):
@@ -49,6 +53,11 @@ def read_series(data: Any, axis: int, by: Any, counts: Any) -> Series:
         for i in range(0, len(table), step)
     ]
     return _series(parts, shape, None, {})
+
+
+def is_grouped(data: Any) -> bool:
+    """Whether it comes from pandas' groupby, and so yields pairs of a label and a sample."""
+    return hasattr(data, "ngroups")
 
 
 def columns_of(frame: Any) -> list[Any]:
@@ -87,6 +96,8 @@ def _from_list(listed: list[Any], counts: Any, labels: Any) -> Series:
 
 
 def _by_group(data: Any, by: Any, counts: Any) -> Series:
+    if isinstance(by, str):
+        raise TypeError(f"by takes the labels, not a name: fit_many(column, by=table[{by!r}])")
     values, keys = as_column(data), np.asarray(by)
     if keys.shape != values.shape:
         raise ValueError(

@@ -58,6 +58,11 @@ class Settings:
     bandwidth_exponent: float
     optimizer: str
 
+    @property
+    def has_default_pilot(self) -> bool:
+        chosen = self.pilot, self.kernel, self.bandwidth_exponent, self.resolution or "auto"
+        return chosen == ("adapted", "gaussian", _EXPONENTS["adapted"], "auto")
+
 
 def check_settings(
     *,

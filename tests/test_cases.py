@@ -148,9 +148,10 @@ def test_ties(method):
     broken = npqmle.custom_family("nowhere", nowhere, {"a": 1.0})
     names = ["normal_mixture", "lognormal_mixture", "gamma"]
     result = fit(np.repeat([3.0, 7, 8, 15], [1, 8, 6, 10]), [broken, *names], method=method)
-    assert set(result) == set(names)
-    assert set(result.failed) == {"nowhere"}
-    for name in names:
+    collapsed = {"lognormal_mixture"} if method == "qmle" else set()
+    assert set(result) == set(names) - collapsed
+    assert set(result.failed) == {"nowhere", *collapsed}
+    for name in result:
         assert result[name].pdf([3, 7, 8, 15]).max() < 1  # all the mass within one step gives 1
 
 

@@ -129,5 +129,26 @@ def test_only_our_own_choice_or_a_stated_support_cuts():
     assert fit(x, "normal", support="positive").combined.cdf(0) == 0
 
 
-def test_spreading_is_bounded_however_small_the_bandwidth():
-    assert kde(np.repeat(np.arange(7.0), 9), bandwidth=1e-6).nodes.size < 2_000_000
+@pytest.mark.parametrize("method", ["npqmle", "qmle"])
+@pytest.mark.parametrize(
+    ("x", "options"),
+    [
+        (np.repeat(np.arange(7.0), 9), {"bandwidth": 1e-6}),
+        (rng(0).gamma(0.05, size=400), {"resolution": 1, "support": "real"}),
+    ],
+)
+def test_a_pilot_of_too_many_nodes_is_refused(x, options, method):
+    with pytest.raises(ValueError, match="over 400,000 nodes"):
+        fit(x, "normal", method=method, **options)
+
+
+def test_isolated_values_stay_within_the_node_limit():
+    x = np.r_[1e-8 * NORMAL[:4200], NORMAL[4200:16_384]]
+    assert 250_000 < kde(x).nodes.size < 400_000
+
+
+@pytest.mark.parametrize("candidates", [None, "all"])
+def test_a_family_with_more_parameters_than_values_is_listed(candidates):
+    result = fit([1, 2.5, 3.1], candidates)
+    assert "more parameters" in result.failed["johnson_su"]
+    assert "gamma" not in fit([-1, 2.5, 3.1], candidates).failed

@@ -182,7 +182,7 @@ _DEFINITIONS = (
         lambda m, s, r: (1 / r, m, exp(s)),
         lambda df, *_: std.Student(df),
         ("t", lambda df, loc, scale: (df, loc, scale)),
-        (_DF,), ((MOMENTS, 0, -0.05, 0.05), (QUARTILES, 0, -0.3, 0.6)),
+        (_DF,), ((MOMENTS, 0, -0.05, 0.05), (QUARTILES, 0, -0.3, 0.6), (core.DENSEST, 0, 0, 1.5)),
         lambda df, *_: (df, df), core.CORE_SCALE,
     ),
     Definition(

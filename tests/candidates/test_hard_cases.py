@@ -59,12 +59,31 @@ def test_a_pole_at_the_edge_stops_at_the_data(method, name, fixed):
     assert np.isfinite(fitted.loglik)
 
 
-def test_a_scale_cannot_collapse_on_a_tie():
+@pytest.mark.parametrize("optimizer", ["auto", "scipy"])
+@pytest.mark.parametrize("name", ["student_t", "normal_mixture"])
+def test_a_likelihood_that_collapses_on_a_tie_fails(name, optimizer):
     x = np.r_[np.full(60, 2.0), rng(0).gamma(3, size=30)]
-    result = npqmle.fit(x, ["student_t", "skew_t", "normal_mixture"], method="qmle")
-    assert not result.failed
-    for name in result.weights:
-        assert "on the scale, which cannot be any narrower" in result[name].status
+    result = npqmle.fit(x, [name, "normal"], method="qmle", optimizer=optimizer)
+    assert "spike" in result.failed[name]
+    assert result.weights == {"normal": 1}
+
+
+def test_a_proper_optimum_is_preferred_to_a_spike():
+    fitted = npqmle.fit([1, 1, 2, 3, 3], "johnson_su", method="qmle", pilot="plain").best
+    assert fitted.pdf([1, 2, 3]).max() < 1
+
+
+def test_student_t_finds_the_narrow_one_of_two_modes():
+    x = np.r_[rng(0).normal(-4.3, 2.1, 11_200), rng(1).normal(12, 10.8, 8800)]
+    result = npqmle.fit(x, "student_t")
+    narrow = npqmle.fit(x, npqmle.family("student_t", df=0.8))
+    assert result.best.kl <= narrow.best.kl
+
+
+def test_burr12_finds_its_pareto_end_on_two_modes():
+    x = np.exp(np.r_[rng(0).normal(-2.79, 0.33, 590), rng(1).normal(0.84, 0.097, 560)])
+    near_pareto = npqmle.fit(x, npqmle.family("burr12", k=0.05))
+    assert npqmle.fit(x, "burr12").best.kl <= near_pareto.best.kl
 
 
 def test_genhyperbolic_is_usable_or_failed():
@@ -97,7 +116,9 @@ def test_resamples_never_need_the_slow_optimiser(method, monkeypatch):
     monkeypatch.setattr(estimation, "solve_with_scipy", lambda each, *_: pytest.fail(each.key))
     resamples = rng(0).choice(rng(1).lognormal(0, 1, 30), (100, 30))
     results = npqmle.fit_many(resamples, "all", method=method)
-    assert all(np.isfinite(list(each.values())).all() for each in results.params.values())
+    for row in results:
+        assert all(np.isfinite(list(row[name].params.values())).all() for name in row)
+        assert all(method == "qmle" and "spike" in why for why in row.failed.values())
 
 
 @pytest.mark.parametrize("fixed", [{"scale": 1}, {"scale": 2}, {"loc": 0}])
