@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 import numpy as np
+from scipy import stats
 from tqdm import tqdm
 
 import npqmle
@@ -46,6 +47,13 @@ def warning_rates(draw: Draw, candidates: str | None, n: int, samples: int) -> F
     return np.mean([("No candidate fits" in text, "tail is too" in text) for text in texts], axis=0)
 
 
+def rounded_tail_error(n: int, samples: int) -> float:
+    """With rounding and an atom: the fitted level that 10 values exceed, over the true one."""
+    rng, (draw, _) = np.random.default_rng(n), RIGHT["the same, rounded to 0.05"]
+    fitted = npqmle.fit_many([draw(rng, n) for _ in range(samples)]).isf(10 / n)
+    return float(fitted.mean() / stats.gamma.isf(20 / n, 0.7))
+
+
 def main(samples: int) -> None:
     print(f"Per cent of {samples} samples with each warning: no candidate fits / tail")
     for title, truths in ("right candidates", RIGHT), ("wrong candidates", WRONG):
@@ -54,6 +62,8 @@ def main(samples: int) -> None:
             rates = (100 * warning_rates(*truth, n, samples) for n in SIZES)
             lines.append(" | ".join([name, *(f"{a:.0f} / {b:.0f}" for a, b in rates)]))
         print("", *(f"| {line} |" for line in lines), sep="\n")
+    error = rounded_tail_error(SIZES[-1], samples) - 1
+    print(f"\nRounded, half zeros, n = {SIZES[-1]:,}: the level of 10 values is {error:+.0%} off")
 
 
 if __name__ == "__main__":

@@ -15,11 +15,12 @@ from npqmle.sample import Samples
 _SIMULATIONS = 24
 _LARGEST_SIMULATED = 4000  # a misfit that a sample this large would not show is no alarm
 _TAIL_ALARM = 1e-3
+_LEAST_PILE = 10
 
 
 def warnings_of(fits: Fits) -> list[str]:
     with np.errstate(all="ignore"):
-        return [*_misfit(fits), *_tails(fits), *_moments(fits)]
+        return [*_misfit(fits), *_tails(fits), *_piles(fits), *_moments(fits)]
 
 
 def _right_kl(fits: Fits, truth: Combination) -> Floats:
@@ -48,6 +49,8 @@ def _right_kl(fits: Fits, truth: Combination) -> Floats:
 
 def _misfit(fits: Fits) -> Iterator[str]:
     """Whether the best fit is much further from the data than from samples of its own."""
+    if np.isnan(fits.kl).all():  # a likelihood fit whose pilot could not be built
+        return
     # The likelihood may favour a sharp edge, which any pilot spills over: judge the closest fit.
     column = int(np.nanargmin(fits.scores[0] if fits.smooth else fits.kl[0]))
     law = Combination(fits.law(column, 0), fits.bounds(0), np.zeros(2), cut=True)
@@ -92,12 +95,31 @@ def _tails(fits: Fits) -> Iterator[str]:
             light = special.betainc(rank, n - rank + 1, at_least) < _TAIL_ALARM
             heavy = special.betainc(n - rank + 1, rank, 1 - beyond) < _TAIL_ALARM
             if light or heavy:
+                verdict, place, expected, seen = (
+                    ("light", "as far out as", n * at_least, reached[at])
+                    if light
+                    else ("heavy", "beyond", n * beyond, reached[at] - counts[inward][at])
+                )
                 yield (
-                    f"The fitted {word} tail is too {'light' if light else 'heavy'} for the "
-                    f"{extreme} observations: it expects {n * (at_least if light else beyond):.2g} "
-                    f"as far out as {value:.4g}, and the data have {reached[at]:.0f}."
+                    f"The fitted {word} tail is too {verdict} for the {extreme} observations: it "
+                    f"expects {float(f'{expected:.2g}'):g} {place} {value:.4g}, and the data have "
+                    f"{seen:.0f}."
                 )
                 break
+
+
+def _piles(fits: Fits) -> Iterator[str]:
+    """Whether an extreme value is tied far more often than its neighbours, as at a cap."""
+    if len(fits.source.samples) > 1:
+        return
+    values, counts = fits.source.samples.row(0)
+    for inward, word in (1, "smallest"), (-1, "largest"):
+        value, pile, nearby = values[::inward][0], counts[::inward][0], counts[::inward][1:6]
+        if value not in fits.bounds(0) and pile >= max(_LEAST_PILE, 5 * nearby.max()):
+            yield (
+                f"{pile:,.12g} values equal the {word}, {value:.12g}. If that is a limit of the "
+                "data, make it a bound of support= and they become an atom."
+            )
 
 
 def _moments(fits: Fits) -> Iterator[str]:

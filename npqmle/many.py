@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def fit_many(
 
     Parameters
     ----------
-    data : array_like, list or dict of samples, or DataFrame
+    data : array_like, list or dict of samples, DataFrame, or grouped pandas column
         An array holds its samples along `axis`, and a DataFrame in its columns. Each may have gaps.
     candidates, **options
         As for `fit`. Default candidates are chosen for each sample.
@@ -64,7 +65,8 @@ def fit_many(
 class Results:
     """The results of `fit_many`. Arrays have `shape`, and hold NaN where there is no fit.
 
-    ``results[i]`` is one sample's `Result`, by position; a label that is not an integer also works.
+    ``results[key]`` is one sample's `Result`, by label or by position. Where the labels are numbers
+    (years, months), a number is always a label, as in pandas; `at` always takes a position.
 
     Attributes
     ----------
@@ -186,19 +188,33 @@ class Results:
 
         return frame_of_many(self)
 
-    def _row(self, index: Any) -> int:
-        parts = index if isinstance(index, tuple) else (index,)
-        if len(parts) == len(self.shape) and all(hasattr(part, "__index__") for part in parts):
-            place = [
-                range(size)[operator.index(i)] for i, size in zip(parts, self.shape, strict=True)
-            ]
-            return int(np.ravel_multi_index(place, self.shape))
-        if self.labels is not None and index in self.labels:
-            return list(self.labels).index(index)
-        raise KeyError(f"{index!r} is neither a label nor an index into shape {self.shape}")
+    @cached_property
+    def _rows_by_label(self) -> dict[Hashable, int]:
+        """Of labels that repeat, the first."""
+        labels = () if self.labels is None else self.labels
+        return {label: row for row, label in reversed(list(enumerate(labels)))}
 
-    def __getitem__(self, index: Any) -> Result:
-        row = self._row(index)
+    @cached_property
+    def _numbered(self) -> bool:
+        return any(isinstance(label, Real) for label in self._rows_by_label)
+
+    def at(self, *position: int) -> Result:
+        """One sample's result by its position in `shape`, whatever the labels are."""
+        if len(position) != len(self.shape) or not all(
+            -size <= operator.index(i) < size for i, size in zip(position, self.shape, strict=True)
+        ):
+            raise IndexError(f"{position} is not a position in shape {self.shape}")
+        return self._result(int(np.ravel_multi_index(position, self.shape, mode="wrap")))
+
+    def __getitem__(self, key: Any) -> Result:
+        if key in self._rows_by_label:
+            return self._result(self._rows_by_label[key])
+        parts = key if isinstance(key, tuple) else (key,)
+        if self._numbered or not all(hasattr(part, "__index__") for part in parts):
+            raise KeyError(f"{key!r} is not a sample's label; at() takes a position")
+        return self.at(*parts)
+
+    def _result(self, row: int) -> Result:
         if not self._fits.weights[row].any():
             raise ValueError(f"sample {self._name(row)!r} has no fit: {self._fault(row)}")
         return Result(self._fits.take(np.array([row])))

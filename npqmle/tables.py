@@ -88,7 +88,7 @@ def _line(results: Results, row: int) -> tuple[str, ...]:
     start = _label(results, row), f"{fits.source.samples.n[row]:,.12g}"
     if not fits.weights[row].any():
         return *start, "(no fit)", "", one_line(results._fault(row), 70)
-    result = results[np.unravel_index(row, results.shape)]
+    result = results._result(row)
     best = result.best
     params = ", ".join(f"{name}={value:.4g}" for name, value in best.params.items())
     return *start, one_line(best.name, 32), f"{result.weights[best.name]:.3f}", one_line(params, 90)

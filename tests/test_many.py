@@ -111,13 +111,41 @@ def test_frames_by_column(library):
     [
         ([1.0, 2.0, 3.0], {}, "one sample"),
         (np.empty((0, 5)), {}, "no samples"),
+        ([1.0, 2.0], {"by": "month"}, "not a name"),
         ([1.0, 2.0], {"by": ["a"]}, "one label for each"),
         ([1.0, 2.0], {"by": ["a", None]}, "no label at position 1"),
     ],
 )
 def test_refusals(data, options, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(TypeError if cause == "not a name" else ValueError, match=cause):
         npqmle.fit_many(data, **options)
+
+
+def test_a_number_is_a_label_where_the_labels_are_numbers():
+    results = npqmle.fit_many(rng(0).gamma(3, size=60), PAIR, by=np.repeat([1, 2, 9], [10, 20, 30]))
+    assert [results[label].n for label in (1, 2, 9)] == [10, 20, 30]
+    assert [results.at(position).n for position in (0, 1, -1)] == [10, 20, 30]
+    with pytest.raises(KeyError, match="not a sample's label"):
+        results[0]
+    with pytest.raises(IndexError, match="not a position"):
+        results.at(3)
+
+
+def test_grouped_columns_and_the_rows_of_a_frame():
+    columns = {"x": rng(0).gamma(3, size=60), "site": np.repeat(["b", "a"], [20, 40])}
+    frame = pytest.importorskip("pandas").DataFrame(columns)
+    grouped = frame.groupby("site")["x"]
+    assert_row_is(npqmle.fit_many(grouped, PAIR), 1, npqmle.fit(frame["x"][:20], PAIR))
+    pooled = npqmle.fit_pooled([frame["x"][20:], frame["x"][:20]], PAIR)
+    assert npqmle.fit_pooled(grouped, PAIR).weights == pooled.weights
+    with pytest.raises(ValueError, match="transpose"):
+        npqmle.fit_many(frame, axis=1)
+
+
+def test_a_likelihood_fit_without_a_pilot_has_no_distance():
+    results = npqmle.fit_many([np.arange(63.0) % 7], "normal", bandwidth=1e-6, method="qmle")
+    assert np.isnan(results.kl["normal"]).all()
+    assert "nan" in str(results[0])
 
 
 def test_threads_blocks_and_pickling_change_nothing():

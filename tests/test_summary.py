@@ -58,6 +58,8 @@ def test_the_samples_moments():
         (rng(0).standard_t(1.5, 999), {"candidates": "student_t"}, "no finite variance"),
         (rng(0).lognormal(size=2000), {"candidates": "gamma"}, "upper tail is too light"),
         (X, {"candidates": "cauchy"}, "upper tail is too heavy"),
+        (X.clip(0, 6), {"candidates": "gamma"}, "beyond 6, and the data have 0."),
+        (X.clip(0, 6), {}, f"{(X > 6).sum()} values equal the largest, 6. If that is a limit"),
         (X, {"candidates": "normal"}, "No candidate fits"),
         (rng(0).exponential(size=400), {"candidates": "normal", "support": "positive"}, "No cand"),
     ],
@@ -85,3 +87,8 @@ def test_a_pole_in_a_half_cell_is_no_misfit():
 def test_pooled_tails_count_observations_not_shares():
     texts = [words(fit_pooled([rng(seed).gamma(3, size=30), X], "gamma")) for seed in range(10)]
     assert not any("tail is" in text for text in texts)
+
+
+def test_an_atom_or_plain_rounding_is_no_pile():
+    assert "values equal the" not in words(fit(X.clip(0, 6), support=(0, 6)))
+    assert "values equal the" not in words(fit(1 + rng(0).exponential(size=2000).round()))
