@@ -68,7 +68,7 @@ cdef void damped_step(
 
 cdef double newton_step(const Problem* p, const Point* at, double* step) noexcept nogil:
     """The step among the coordinates that no bound holds back; returns twice its expected gain."""
-    cdef bint[5] free
+    cdef bint[5] free = [0, 0, 0, 0, 0]
     cdef double gain = 0
     cdef int i, blocked = 0
     for i in range(p.size):

@@ -27,6 +27,7 @@ _KERNELS: dict[str, tuple[Callable[[Floats], Floats], float]] = {
 }
 _EXPONENTS = {"adapted": 1 / 3, "plain": 1 / 4.5}
 _SUPPORTS = {"real": (-np.inf, np.inf), "positive": (0.0, np.inf)}
+_LEAST_INDEX = 1.05  # a tail index up to this counts as having no finite mean
 _PANELS_PER_REACH = 8
 _GAUSS_NODES, _GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(4)
 _LIMIT_SD = np.sqrt(1 / np.sqrt(np.pi) - 1 / np.sqrt(2 * np.pi))
@@ -276,14 +277,14 @@ _FAMILIES = {
     "student_t": _Family(
         lambda z, s, a: stats.t.logpdf(z, np.exp(a)),
         lambda m, s, a: {"df": np.exp(a), "loc": m, "scale": s},
-        finite_mean=lambda s, a: a > 0,
+        finite_mean=lambda s, a: np.exp(a) > _LEAST_INDEX,
         starts=(0.0, 3.0),
         bounds=(np.log(0.2), np.log(1e4)),
     ),
     "gev": _Family(
         lambda z, s, a: stats.genextreme.logpdf(z, -a),
         lambda m, s, a: {"shape": a, "loc": m, "scale": s},
-        finite_mean=lambda s, a: a < 1,
+        finite_mean=lambda s, a: a < 1 / _LEAST_INDEX,
         starts=(-0.3, 0.3),
         bounds=(-1.0, 10.0),  # Below -1 the likelihood has no maximum.
     ),
@@ -317,13 +318,13 @@ _FAMILIES = {
         _log_gamma_logpdf, lambda m, s: {"shape": s**-2, "scale": np.exp(m) * s**2}, positive=True
     ),
     "weibull": _shape_scale(stats.gumbel_l, lambda s: True),
-    "loglogistic": _shape_scale(stats.logistic, lambda s: s < 1),
-    "frechet": _shape_scale(stats.gumbel_r, lambda s: s < 1),
+    "loglogistic": _shape_scale(stats.logistic, lambda s: s * _LEAST_INDEX < 1),
+    "frechet": _shape_scale(stats.gumbel_r, lambda s: s * _LEAST_INDEX < 1),
     "burr12": _Family(
         lambda z, s, a: stats.genlogistic.logpdf(np.log1p(np.exp(a)) - z, np.exp(a)),
         lambda m, s, a: {"c": 1 / s, "k": np.exp(a), "scale": np.exp(m) * (1 + np.exp(a)) ** s},
         positive=True,
-        finite_mean=lambda s, a: s < np.exp(a),
+        finite_mean=lambda s, a: s * _LEAST_INDEX < np.exp(a),
         starts=(-1.0, 2.0),
         bounds=(np.log(0.01), np.log(1e4)),
     ),
@@ -331,7 +332,7 @@ _FAMILIES = {
         lambda z, s, a: _log_gamma_logpdf(z, a),
         lambda m, s, a: {"mu": m, "sigma": s, "q": a},
         positive=True,
-        finite_mean=lambda s, a: s * a > -1,
+        finite_mean=lambda s, a: s * a * _LEAST_INDEX > -1,
         starts=(-1.0, 1.0),
         bounds=(-10.0, 10.0),
     ),

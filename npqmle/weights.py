@@ -13,6 +13,7 @@ from npqmle.plan import Plan
 PLAUSIBLE_WITHIN = 4.0  # of the best penalised score
 # For "auto"; docs/method.md gives the reasons.
 LEAST_ODDS = np.exp(-6)  # against the best fit; taken off all, so that weights reach 0 smoothly
+LEAST_TAIL_INDEX = 1.05  # nearer to 1, a mean is so large that the least weight carries it over
 STACKING_TOLL = 2.0  # the gain in n·KI that stacking may owe to chance
 TAIL_EMPHASIS = 3.0  # the weight of the tails' own score beside the log score
 
@@ -67,12 +68,12 @@ def weigh(
 
 
 def _drop_infinite_means(scores: Floats, found: Estimates, plan: Plan) -> None:
-    """A fit with no finite mean takes part only if the best fit has none either."""
+    """A fit with no finite mean, or barely one, takes part only if the best fit is such too."""
     wild = np.zeros(scores.shape, bool)
     for column, family in enumerate(plan.slate.families):
         tails = family.tail_indices(found.params[column, : len(family.parameters)])
         if tails is not None:
-            wild[:, column] = np.minimum(*tails) <= 1
+            wild[:, column] = np.minimum(*tails) <= LEAST_TAIL_INDEX
     if wild.any():
         best_is_wild = np.take_along_axis(wild, scores.argmin(axis=1)[:, None], axis=1)
         scores[wild & ~best_is_wild] = np.inf

@@ -92,7 +92,6 @@ def test_threads_and_blocks_change_nothing(monkeypatch):
 def test_the_table_shows_means_failures_and_infinite_distances(paper):
     cell = (800, "npqmle", 1 / 4, "weibull")
     assert f"{paper.mean[cell]:.5f} ({paper.stderr[cell]:.5f})" in str(paper)
-    assert list(paper.to_frame()["mean"]) == list(paper.mean.values())
     study = simulate(stats.norm(2), ["gamma", "beta"], 30, iterations=20, rng=0)
     failed = study.failed[30, "qmle", None, "gamma"]
     assert 0 < failed < 20
@@ -142,3 +141,8 @@ def test_a_component_that_ends_inside_the_truth_or_has_no_fit():
         assert found == pytest.approx(cross_entropy - truth.entropy(), rel=KINKED)
         gamma = study.kl[30, "qmle", None, "gamma"][row]
         np.testing.assert_equal(gamma, np.nan if x.min() < 0 else np.inf)
+
+
+def test_the_table_as_a_frame(paper):
+    pytest.importorskip("pandas")
+    assert list(paper.to_frame()["mean"]) == list(paper.mean.values())

@@ -151,3 +151,11 @@ def test_smoothing_leaves_the_spread_of_small_samples():
     x = rng(4).normal(size=(200, 30))
     sigma = npqmle.fit_many(x, "normal").params["normal"]["sigma"]
     assert np.mean(sigma / x.std(axis=1)) == pytest.approx(1, abs=0.02)  # plain smoothing adds 5%
+
+
+def test_a_barely_finite_mean_cannot_carry_the_combination_off():
+    # Fréchet's shape on these data is just above 1, and stacking wants it for the outliers.
+    x = np.r_[np.random.default_rng(1).lognormal(size=20_000), 3e4, 5e4]
+    result = npqmle.fit(x, ["lognormal", npqmle.family("frechet", shape=1.0001)])
+    assert result.weights["frechet(shape=1.0001)"] == 0
+    assert result.combined.mean() == pytest.approx(np.exp(0.5), rel=0.03)
