@@ -20,7 +20,11 @@ if gnu
   # Neither flag changes a result: they only let sqrt and comparisons be vectorised.
   add_project_arguments('-fno-math-errno', '-fno-trapping-math', language: 'cpp')
   # A formula is only fast once its helpers are inlined and its jets live in registers.
-  add_project_arguments('-DCYTHON_INLINE=inline __attribute__((always_inline))', language: 'cpp')
+  inlining = cpp.get_id() == 'gcc' ? [
+    '--param=max-inline-insns-single=20000', '--param=inline-unit-growth=400',
+    '--param=large-function-insns=100000', '--param=large-stack-frame=100000',
+  ] : ['-mllvm', '-inlinehint-threshold=20000']
+  add_project_arguments(inlining, language: 'cpp')
 endif
 
 py.extension_module(

@@ -5,6 +5,8 @@ cpdef enum:  # a status that is not negative holds the bits of bounds_reached
     NOT_FINITE = -2
     LEFT_OUT = -3
     COLLAPSED = -4
+    UNREPRESENTABLE = -5
+    UNRESOLVED = -6
 
 # A start that is further than this many log-likelihood units from the best optimum is not tried.
 cdef double RIVAL = 6

@@ -63,6 +63,8 @@ SUMMARIES: int
 STALLED: int
 NOT_FINITE: int
 COLLAPSED: int
+UNREPRESENTABLE: int
+UNRESOLVED: int
 LEFT_OUT: int
 
 def stay_on_one_thread() -> None: ...
@@ -144,6 +146,15 @@ class Objective:
     def to_coordinates(self, theta: Floats) -> Floats: ...
     def to_theta(self, coordinates: Floats | Sequence[float]) -> Floats: ...
 
+def vet(
+    measures: Measures,
+    least_params: Floats,
+    logarithmic: NDArray[np.bool_],
+    coordinates: Floats,
+    params: Floats,
+    cross_entropy: Floats,
+    status: Ints,
+) -> None: ...
 def stack(
     measures: Measures,
     log_f: Floats,

@@ -13,14 +13,14 @@ from npqmle.plan import Slate
 from npqmle.scipy_path import solve_with_scipy
 
 # Besides the compiled solver's outcomes.
-REFUSED, UNREPRESENTABLE, UNRESOLVED, TOO_FEW = -10, -11, -12, -13
+REFUSED, TOO_FEW = -10, -11
 FAILURES = {
     core.STALLED: "the optimiser did not converge",
     core.NOT_FINITE: "its distance from the data is infinite wherever the search started",
     core.COLLAPSED: "it collapses to a spike on one value, where the likelihood has no maximum",
     TOO_FEW: "it has more parameters than there are observations",
-    UNREPRESENTABLE: "its parameters need more range or precision than floating point has",
-    UNRESOLVED: "it is narrower than the pilot's nodes can resolve",
+    core.UNREPRESENTABLE: "its parameters need more range or precision than floating point has",
+    core.UNRESOLVED: "it is narrower than the pilot's nodes can resolve",
 }
 
 
@@ -40,10 +40,10 @@ def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimate
     coordinates = np.zeros((rows, columns, core.MAX_COORDINATES))
     cross_entropy = np.full(status.shape, np.inf)
     log_f = np.empty((columns, measures.nodes.shape[1]))
-    params = np.zeros((*slate.least_params.shape[:2], rows))
-    found = Estimates(params, cross_entropy, status, {})
+    params = np.zeros((*slate.least_params.shape, rows))
+    found, view = Estimates(params, cross_entropy, status, {}), measures.view
     if optimizer == "auto" and log_f.size:
-        core.solve(slate.models, measures.view, status, coordinates, cross_entropy, log_f)
+        core.solve(slate.models, view, status, coordinates, cross_entropy, log_f)
     status[suited & ~enough] = TOO_FEW
 
     for row, column in zip(*np.nonzero(status == core.STALLED), strict=True):
@@ -60,17 +60,8 @@ def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimate
     for column, family in enumerate(slate.families):
         if isinstance(family, BuiltinFamily):
             params[column, : len(family.parameters)] = family.to_params(by_family[column])
-    usable = ((params > slate.least_params) & (params < np.inf)).all(axis=1)
-    # A location in log x is rounded when it becomes a parameter; that must not show.
-    usable &= ~slate.logarithmic | (np.exp(by_family[:, 1]) > 2e-13 * (np.abs(by_family[:, 0]) + 1))
-    status[~usable.T & (status >= 0)] = UNREPRESENTABLE
-    if measures.smooth:  # KI is never negative, unless the quadrature is fooled
-        fooled = cross_entropy < measures.facts[:, core.ENTROPY, None] - 0.01
-        status[fooled & (status >= 0)] = UNRESOLVED
-    failed = status < 0
-    if failed.any():
-        cross_entropy[failed] = np.inf
-        params.transpose(2, 0, 1)[failed] = np.nan
+    least, logarithmic = slate.least_params, slate.logarithmic
+    core.vet(view, least, logarithmic, coordinates, params, cross_entropy, status)
     return found, log_f
 
 

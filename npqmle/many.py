@@ -4,7 +4,6 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -65,8 +64,8 @@ def fit_many(
 class Results:
     """The results of `fit_many`. Arrays have `shape`, and hold NaN where there is no fit.
 
-    ``results[key]`` is one sample's `Result`, by label or by position. Where the labels are numbers
-    (years, months), a number is always a label, as in pandas; `at` always takes a position.
+    ``results[i]`` is one sample's `Result`, at the same position as in the arrays. `at` takes a
+    label, and so does ``results[label]`` unless the label is a whole number.
 
     Attributes
     ----------
@@ -194,25 +193,21 @@ class Results:
         labels = () if self.labels is None else self.labels
         return {label: row for row, label in reversed(list(enumerate(labels)))}
 
-    @cached_property
-    def _numbered(self) -> bool:
-        return any(isinstance(label, Real) for label in self._rows_by_label)
+    def at(self, label: Hashable) -> Result:
+        """One sample's result by its label, which may be a number such as a year."""
+        if label not in self._rows_by_label:
+            raise KeyError(f"{label!r} is not a sample's label")
+        return self._result(self._rows_by_label[label])
 
-    def at(self, *position: int) -> Result:
-        """One sample's result by its position in `shape`, whatever the labels are."""
+    def __getitem__(self, key: Any) -> Result:
+        position = key if isinstance(key, tuple) else (key,)
+        if not all(hasattr(part, "__index__") for part in position):
+            return self.at(key)
         if len(position) != len(self.shape) or not all(
             -size <= operator.index(i) < size for i, size in zip(position, self.shape, strict=True)
         ):
-            raise IndexError(f"{position} is not a position in shape {self.shape}")
+            raise IndexError(f"{key} is not a position in shape {self.shape}; at() takes a label")
         return self._result(int(np.ravel_multi_index(position, self.shape, mode="wrap")))
-
-    def __getitem__(self, key: Any) -> Result:
-        if key in self._rows_by_label:
-            return self._result(self._rows_by_label[key])
-        parts = key if isinstance(key, tuple) else (key,)
-        if self._numbered or not all(hasattr(part, "__index__") for part in parts):
-            raise KeyError(f"{key!r} is not a sample's label; at() takes a position")
-        return self.at(*parts)
 
     def _result(self, row: int) -> Result:
         if not self._fits.weights[row].any():

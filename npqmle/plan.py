@@ -12,6 +12,7 @@ from npqmle._types import Bools, Floats
 from npqmle.candidates.base import Family
 from npqmle.candidates.builtin import BuiltinFamily
 from npqmle.candidates.registry import families, family
+from npqmle.inputs import one_or_several
 from npqmle.measure import Source
 from npqmle.sample import Samples
 from npqmle.settings import Settings
@@ -58,19 +59,19 @@ class Slate:
 
     @cached_property
     def least_params(self) -> Floats:
-        """What each [family, parameter, 1] must exceed."""
-        least = np.full((len(self.keys), max(len(f.parameters) for f in self.families), 1), -np.inf)
+        """What each [family, parameter] must exceed."""
+        least = np.full((len(self.keys), max(len(f.parameters) for f in self.families)), -np.inf)
         for j, each in enumerate(self.families):
             if isinstance(each, BuiltinFamily):
                 ranges = each.definition.ranges.values()
-                least[j, : len(ranges), 0] = [low for low, _ in ranges]
+                least[j, : len(ranges)] = [low for low, _ in ranges]
         return least
 
     @cached_property
     def logarithmic(self) -> Bools:
-        """[family, 1]: whether it is a built-in family in log x or logit x."""
+        """Whether each is a built-in family in log x or logit x."""
         axes = [f.definition.axis if isinstance(f, BuiltinFamily) else None for f in self.families]
-        return np.array([[axis in (core.LOG, core.LOGIT)] for axis in axes])
+        return np.array([axis in (core.LOG, core.LOGIT) for axis in axes])
 
     @cached_property
     def split(self) -> float:
@@ -133,10 +134,7 @@ def make_plan(candidates: Any, settings: Settings, samples: Samples, pool: int =
         smallest = samples.smallest.reshape(-1, pool).min(axis=1)
         names = _choose(candidates is not None, settings.support, bool((smallest >= 0).any()))
         return Plan(_slate_of_names(names, settings.support is None), settings, True)
-    several = isinstance(candidates, Iterable) and not isinstance(candidates, str)
-    listed = tuple(candidates) if several else (candidates,)
-    if not listed:
-        raise ValueError("candidates is empty")
+    listed = one_or_several("candidates", candidates)
     by_name = all(isinstance(each, str) for each in listed)
     slate = (_slate_of_names if by_name else _slate_of)(listed, settings.support is None)
     return Plan(slate, settings, False)

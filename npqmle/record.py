@@ -225,7 +225,7 @@ def _facts(field: _Field, source: Source) -> Floats:
 
 def _estimates(candidates: list[_Field], slate: Slate, source: Source) -> tuple[Estimates, Floats]:
     shape = (1, len(candidates))
-    params = np.full(slate.least_params.shape, np.nan)
+    params = np.full((*slate.least_params.shape, 1), np.nan)
     found = Estimates(params, np.full(shape, np.inf), np.zeros(shape, np.int64), {})
     weights, n_bounds = np.zeros(shape), np.isfinite(source.bounds[0]).sum()
     for column, (field, each) in enumerate(zip(candidates, slate.families, strict=True)):

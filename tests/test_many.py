@@ -121,14 +121,14 @@ def test_refusals(data, options, cause):
         npqmle.fit_many(data, **options)
 
 
-def test_a_number_is_a_label_where_the_labels_are_numbers():
+def test_an_index_is_a_position_even_where_the_labels_are_numbers():
     results = npqmle.fit_many(rng(0).gamma(3, size=60), PAIR, by=np.repeat([1, 2, 9], [10, 20, 30]))
-    assert [results[label].n for label in (1, 2, 9)] == [10, 20, 30]
-    assert [results.at(position).n for position in (0, 1, -1)] == [10, 20, 30]
+    assert [results.at(label).n for label in (1, 2, 9)] == [10, 20, 30]
+    assert [results[position].n for position in (0, 1, -1)] == [10, 20, 30]
     with pytest.raises(KeyError, match="not a sample's label"):
-        results[0]
+        results.at(0)
     with pytest.raises(IndexError, match="not a position"):
-        results.at(3)
+        results[9]
 
 
 def test_grouped_columns_and_the_rows_of_a_frame():
