@@ -88,6 +88,10 @@ cdef void gumbel_min(Job* q) noexcept nogil:
     location_scale(q, standard_gumbel_min)
 
 
+cdef void exponential(Job* q) noexcept nogil:
+    location_scale(q, standard_exponential)
+
+
 cdef void laplace(Job* q) noexcept nogil:
     cdef Jet2 loc = variable(q.theta, 0), log_scale = variable(q.theta, 1), rate = vexp(-log_scale)
     while advance(q):
@@ -390,6 +394,7 @@ cdef dict FORMULAS = {
     "burr": <size_t>&burr,
     "double_gamma": <size_t>&double_gamma,
     "ex_gaussian": <size_t>&ex_gaussian,
+    "exponential": <size_t>&exponential,
     "gamma": <size_t>&gamma,
     "generalized_gamma": <size_t>&generalized_gamma,
     "generalized_logistic": <size_t>&generalized_logistic,

@@ -24,9 +24,10 @@ cdef inline Sample view(Values* values) noexcept nogil:
 
 cdef Index commonest(const Sample* sample) noexcept nogil:
     cdef Index i, best = 0
+    cdef double most = sample.count[0]
     for i in range(sample.size):
-        if sample.count[i] > sample.count[best]:
-            best = i
+        if sample.count[i] > most:
+            best, most = i, sample.count[i]
     return best
 
 

@@ -99,27 +99,45 @@ cpdef enum:  # Summary
     TOTAL, MISSING, SMALLEST, LARGEST, DISTINCT, SUMMARIES
 
 
+cdef bint is_tidy(const double* x, Index size) noexcept nogil:
+    """Ascending, with no gaps and nothing near a tie: the usual case, once NumPy has sorted."""
+    cdef Pack left, right, faults = splat(0.0)
+    cdef Index i = 0
+    if size < 2:
+        return False
+    while i < size - 1:
+        left = load_or(x, i, size - 1, 0)
+        right = load_or(x + 1, i, size - 1, 1)
+        faults = faults + if_below(NEAR_TIE * magnitude(left), right - left, 0.0, 1.0)
+        i += LANES
+    return total(faults) == 0
+
+
 cdef void tidy_row(
     const double* raw, const double* raw_count, Index raw_size,
     double* x, double* count, double* summary,
 ) noexcept nogil:
     cdef Index i, size = 0
     cdef double weight, n = 0, missing = 0
-    for i in range(raw_size):
-        weight = raw_count[i] if raw_count else 1.0
-        if isnan(raw[i]):
-            missing += weight
-        elif weight > 0:
-            x[size], count[size] = raw[i] + 0.0, weight
-            n += weight
-            size += 1
-    if not is_sorted(x, x + size):
-        if raw_count:
+    if not raw_count and is_tidy(raw, raw_size):
+        n = size = raw_size
+        for i in range(size):
+            x[i], count[i] = raw[i] + 0.0, 1
+    else:
+        for i in range(raw_size):
+            weight = raw_count[i] if raw_count else 1.0
+            if isnan(raw[i]):
+                missing += weight
+            elif weight > 0:
+                x[size], count[size] = raw[i] + 0.0, weight
+                n += weight
+                size += 1
+        if raw_count and not is_sorted(x, x + size):
             sort_with_counts(x, count, size)
-        else:
+        elif not is_sorted(x, x + size):
             sort(x, x + size)
-    if size:
-        size = merge_ties(x, count, size)
+        if size:
+            size = merge_ties(x, count, size)
     summary[TOTAL], summary[MISSING], summary[DISTINCT] = n, missing, size
     summary[SMALLEST] = x[0] if size else NAN
     summary[LARGEST] = x[size - 1] if size else NAN

@@ -13,12 +13,19 @@ from npqmle.combination import Combination
 from npqmle.inputs import as_floats
 from npqmle.integration import expectation, mean_and_sd
 
-_BLOCK = 1 << 14  # draws made at a time, so that the steps between them stay in the cache
+_BLOCK = 1 << 15  # points taken at a time, so that the steps between them stay in the cache
 
 
 def at_points(method: Callable[[Floats], Floats], x: ArrayLike) -> Any:
+    """Apply a law's method. The last axis of a table is a batch's rows, so it is never divided."""
+    points = as_floats(x, "x")
     with np.errstate(all="ignore"):
-        return np.asarray(method(as_floats(x, "x")))[()]
+        if points.size <= _BLOCK:
+            return np.asarray(method(points))[()]
+        found, step = np.empty(points.shape), max(_BLOCK // points[0].size, 1)
+        for start in range(0, len(points), step):
+            found[start : start + step] = method(points[start : start + step])
+    return found
 
 
 def at_probabilities(method: Callable[[Floats], Floats], q: ArrayLike) -> Any:

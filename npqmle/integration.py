@@ -94,27 +94,23 @@ def expectation(
     whole: Combination, func: Callable[[float], float], low: float, high: float
 ) -> float:
     """The integral of `func` over [low, high]; adaptive, since `func` may jump."""
-    from scipy.integrate import quad
+    from scipy.integrate import cubature
 
     total = sum(p * func(at) for at, p in whole.point_masses().items() if low <= at <= high)
+    ends = np.array([max(low, whole.window[0]), min(high, whole.window[1])])
+    inside = np.where(np.isfinite(ends), np.nextafter(ends, ends[::-1]), ends)
     for stretch in stretches(whole, low, high):
 
-        def integrand(score: float, stretch: Stretch = stretch) -> float:
-            x, density = stretch.at(np.array(score))
-            return func(float(x)) * float(density) if np.isfinite(x) else 0.0
+        def integrand(scores: Floats, stretch: Stretch = stretch) -> Floats:
+            x, density = stretch.at(scores.ravel())
+            x = np.clip(x, *inside)  # a quantile at a cut can round past it
+            return density * [func(at) if np.isfinite(at) else 0.0 for at in x.tolist()]
 
-        edges = -20, _SCORES[-1]
-        outermost = integrand(edges[0])
-        if stretch.outer == 0 and abs(outermost) > abs(integrand(edges[0] + 1)) > 0:
+        outermost, inner = integrand(np.array([-20.0, -19.0]))
+        if stretch.outer == 0 and abs(outermost) > abs(inner) > 0:
             total += np.copysign(np.inf, outermost)
             continue
-        total += quad(
-            integrand,
-            *edges,
-            points=(-9, -5, -2, 0, 3),
-            epsabs=0,
-            epsrel=1e-9,
-            limit=200,
-            full_output=True,
-        )[0]
+        points = [[-9.0], [-4.0], [0.0], [3.0]]
+        options = {"rtol": 1e-9, "max_subdivisions": 200, "points": points}
+        total += cubature(integrand, [-20.0], [_SCORES[-1]], **options).estimate
     return float(total)

@@ -116,3 +116,10 @@ def test_heavy_tails(df):
     assert law.mean() == pytest.approx(mean if df > 1 else np.nan, nan_ok=True)
     assert law.var() == pytest.approx(variance if df > 2 else np.inf, rel=1e-4)
     assert law.expect(np.square) == pytest.approx(variance + mean**2 if df > 2 else np.inf, 1e-4)
+
+
+def test_expect_stays_inside_a_cut_support():
+    combined = fit(np.random.default_rng(400).gamma(4, size=400)).combined
+    draws = combined.rvs(200_000, rng=0)
+    assert combined.expect(np.sqrt) == pytest.approx(np.sqrt(draws).mean(), rel=3e-3)
+    assert combined.expect(np.log) == pytest.approx(np.log(draws).mean(), rel=5e-3)

@@ -9,7 +9,7 @@ import numpy as np
 from npqmle._native import core
 from npqmle._types import Floats, Ints
 from npqmle.candidates.base import Law
-from npqmle.candidates.inversion import quantiles
+from npqmle.candidates.inversion import one_score, quantiles
 from npqmle.candidates.standard import Standard
 
 if TYPE_CHECKING:
@@ -103,6 +103,12 @@ class BuiltinLaw(Law):
     def _quantile(self, p: Floats, upper: bool) -> Floats:
         if self._standard.exact:
             return self._rough_quantile(p, upper)
+        if self.params.ndim == 1 and np.ndim(p) == 0:
+            far = bool(p > 0.5)
+            tail, sign = (self._standard.sf, -1) if upper != far else (self._standard.cdf, 1)
+            w = one_score(tail, 1 - float(p) if far else float(p), sign)
+            if w is not None:
+                return self._restore(np.asarray(w))
         rows = self.params.shape[1] if self.params.ndim > 1 else None
         return quantiles(self, p, upper, self._rough_quantile, rows)
 

@@ -330,7 +330,13 @@ _DEFINITIONS = (
         "frechet", "gumbel", _GUMBEL, "invweibull",
         starts=((MOMENTS, -0.45, -0.1),), tails=lambda shape, scale: (inf, shape),
     ),
-    _scale_only("exponential", "gumbel_min", std.GumbelMin(), "expon", 1, 1),
+    Definition(
+        "exponential", "scale+", "exponential", RATIO,
+        lambda scale: (0.0, log(scale)),
+        lambda m, s: (exp(s),),
+        lambda *_: std.Exponential(),
+        ("expon", lambda scale: (0, scale)),
+    ),
     _scale_only("rayleigh", "gumbel_min", std.GumbelMin(), "rayleigh", 0.5, sqrt(2)),
     _scale_only("half_normal", "gamma", std.HalfNormal(), "halfnorm", sqrt(0.5), 1, constant=2),
     _scale_only(

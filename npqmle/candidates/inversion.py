@@ -40,6 +40,22 @@ def quantiles(law: Law, p: Floats, upper: bool, guess: Guess, rows: int | None) 
     return x
 
 
+def one_score(tail: Callable[[Floats], Floats], p: float, sign: int) -> float | None:
+    """Where a tail of a law that is roughly standard Normal reaches p; None if that is not found.
+
+    Secant steps on the Normal score need no arrays, which for one point cost more than the sums.
+    """
+    w = goal = sign * special.ndtri(p)
+    step = error = sign * special.ndtri(tail(w)) - goal
+    for _ in range(12):
+        if abs(error) < 1e-10:
+            return w - step
+        w, previous = w - step, error
+        error = sign * special.ndtri(tail(w)) - goal
+        step *= error / (previous - error)
+    return None
+
+
 def _interpolate(law: Law, p: Floats, inside: Bools, upper: bool, guess: Guess) -> Floats:
     """Starting points from cubics through a few knots, so that one Newton step is enough."""
     sign = -1 if upper else 1

@@ -1,6 +1,7 @@
 """The standard laws that the built-in families shift, scale and transform, from scipy.special."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -76,10 +77,7 @@ class Logistic(Standard):
         return special.expit(w)
 
     def ppf(self, p: Floats) -> Floats:
-        return special.logit(p)
-
-    def rvs(self, size: int, rng: np.random.Generator) -> Floats:
-        return np.log(1 / _uniform(size, rng) - 1)
+        return np.log(p / (1 - p))
 
 
 class ByHazard(Standard):
@@ -128,7 +126,8 @@ class Burr(ByHazard):
     k: Any
 
     def hazard(self, w: Floats) -> Floats:
-        return self.k * np.logaddexp(0, w - np.log(self.k))
+        v = w - np.log(self.k)
+        return self.k * (np.maximum(v, 0) + np.log1p(np.exp(-np.abs(v))))
 
     def at_hazard(self, hazard: Floats) -> Floats:
         return hazard / self.k + np.log(-self.k * np.expm1(-hazard / self.k))
@@ -327,20 +326,15 @@ class SkewNormal(Normal):
     alpha: Any
     exact = False
 
-    @property
+    @cached_property
     def shift(self) -> Any:
         return np.sqrt(2 / np.pi) * self.alpha / np.hypot(1, self.alpha)
 
     def cdf(self, w: Floats) -> Floats:
-        z, alpha = np.broadcast_arrays(w * np.sqrt(1 - self.shift**2) + self.shift, self.alpha)
-        p = np.array(special.ndtr(z) - 2 * special.owens_t(z, alpha))
-        short = (z < 0) & (alpha * z < -3)  # the difference above has cancelled
-        if short.any():
-            p[short] = _short_tail(z[short, None], alpha[short, None])
-        return np.clip(p, 0, 1)
+        return _skew_cdf(w * (1 - self.shift**2) ** 0.5 + self.shift, self.alpha)
 
     def sf(self, w: Floats) -> Floats:
-        return SkewNormal(-self.alpha).cdf(-w)
+        return _skew_cdf(-w * (1 - self.shift**2) ** 0.5 - self.shift, -self.alpha)
 
     def rvs(self, size: int, rng: np.random.Generator) -> Floats:
         folded, plain = np.abs(rng.standard_normal(size)), rng.standard_normal(size)
@@ -348,9 +342,23 @@ class SkewNormal(Normal):
         return (z - self.shift) / np.sqrt(1 - self.shift**2)
 
 
+def _skew_cdf(z: Floats, alpha: Any) -> Floats:
+    p = special.ndtr(z) - 2 * special.owens_t(z, alpha)
+    short = (z < 0) & (alpha * z < -3)  # the difference above has cancelled
+    if np.count_nonzero(short):
+        p, (z, alpha) = np.array(p), np.broadcast_arrays(z, alpha)
+        p[short] = _short_tail(z[short, None], alpha[short, None])
+    return np.minimum(p, 1)
+
+
+@cache
+def _laguerre_rule() -> tuple[Floats, Floats]:
+    return np.polynomial.laguerre.laggauss(24)
+
+
 def _short_tail(z: Floats, alpha: Floats) -> Floats:
     """The integral of exp(-z²(1 + t²)/2) / (π(1 + t²)) from α up, by Gauss-Laguerre."""
-    nodes, weights = np.polynomial.laguerre.laggauss(24)
+    nodes, weights = _laguerre_rule()
     t2 = alpha**2 + 2 * nodes / z**2
     return (
         (np.exp(-(z**2) * (1 + alpha**2) / 2) / (z**2 * np.sqrt(t2) * (1 + t2))) @ weights / np.pi
