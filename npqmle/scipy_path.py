@@ -80,7 +80,8 @@ def _descend(objective: core.Objective, theta: Floats) -> Floats:
         bounds=list(zip(low, high, strict=True)),
         options={"ftol": 1e-15, "gtol": 1e-9, "maxiter": 300},
     )
-    moved = np.clip(theta + found.x * units, *objective.bounds)
+    # A step to a bound must land on it exactly, which scaling back would spoil.
+    moved = np.select([found.x <= low, found.x >= high], objective.bounds, theta + found.x * units)
     return moved if objective(moved)[0] <= start else theta
 
 
