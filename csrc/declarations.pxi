@@ -1,5 +1,6 @@
 # What the other files use of C and C++.
 
+cimport cython
 from cython.parallel cimport prange
 from libc.math cimport (
     INFINITY, NAN, cbrt, ceil, copysign, cosh, exp, expm1, fabs, floor, isfinite, isnan, ldexp,
@@ -123,3 +124,14 @@ cdef inline Pack load_or_zero(const double* x, Index start, Index size) noexcept
 
 cdef inline Pack load_within(const double* x, Index start, Index size) noexcept nogil:
     return load_or(x, start, size, x[size - 1])
+
+
+# An empty row of a ragged batch may start just past the end, which is a place but not an index.
+@cython.boundscheck(False)
+cdef inline double* onward(const double[::1] x, Index start) noexcept nogil:
+    return <double*>&x[0] + start
+
+
+@cython.boundscheck(False)
+cdef inline double* onward_in(const double[:, ::1] table, Index row, Index start) noexcept nogil:
+    return <double*>&table[row, 0] + start

@@ -166,7 +166,7 @@ def measure(
         measure_row(
             &built[row],
             sample_of(
-                &values[offsets[row]], &counts[offsets[row]],
+                onward(values, offsets[row]), onward(counts, offsets[row]),
                 0 if isnan(bounds[row, 0]) else offsets[row + 1] - offsets[row],
             ),
             bounds[row, 0], bounds[row, 1], resolution[row], &settings, rows <= 8,
@@ -210,7 +210,7 @@ cdef class Measures:
         cdef Measure measure
         cdef int field
         for field in range(FIELDS):
-            measure.field[field] = &self.nodes[field, self.offsets[row]]
+            measure.field[field] = onward_in(self.nodes, field, self.offsets[row])
         measure.facts, measure.ends = &self.facts[row, 0], &self.ends[row, 0, 0]
         measure.size, measure.smooth = self.offsets[row + 1] - self.offsets[row], self.smooth
         return measure

@@ -154,12 +154,13 @@ def tidy(const double[::1] raw, const double[::1] raw_counts, const int64_t[::1]
     for row in prange(rows, nogil=True, num_threads=threads_for(rows > 64)):
         start = raw_offsets[row]
         tidy_row(
-            &raw[start], weights + start if weights else weights, raw_offsets[row + 1] - start,
-            &out[0, start], &out[1, start], &summary[row, 0],
+            onward(raw, start), weights + start if weights else weights,
+            raw_offsets[row + 1] - start,
+            onward_in(out, 0, start), onward_in(out, 1, start), &summary[row, 0],
         )
     for row in range(rows):
         size = <Index>summary[row, DISTINCT]
-        if kept[row] != raw_offsets[row]:
+        if size and kept[row] != raw_offsets[row]:
             memmove(&out[0, kept[row]], &out[0, raw_offsets[row]], size * sizeof(double))
             memmove(&out[1, kept[row]], &out[1, raw_offsets[row]], size * sizeof(double))
         kept[row + 1] = kept[row] + size

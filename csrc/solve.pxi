@@ -164,7 +164,7 @@ def solve(
     for row in prange(rows, nogil=True, num_threads=threads_for(True), schedule="dynamic"):
         solve_row(
             specs, measures.row(row), False, &status[row, 0], &coordinates[row, 0, 0],
-            &cross_entropy[row, 0], &log_f[0, measures.offsets[row]], log_f.shape[1],
+            &cross_entropy[row, 0], onward_in(log_f, 0, measures.offsets[row]), log_f.shape[1],
         )
 
 

@@ -239,7 +239,7 @@ def stack(
     cdef double[::1] shares = all_shares
     for row in prange(rows, nogil=True, num_threads=threads_for(rows > 4), schedule="dynamic"):
         shares[row] = stack_row(
-            measures.row(row), &log_f[0, measures.offsets[row]], log_f.shape[1],
+            measures.row(row), onward_in(log_f, 0, measures.offsets[row]), log_f.shape[1],
             &eligible[row, 0], &weights[row, 0], weights.shape[1], toll, emphasis,
         )
     return all_shares
