@@ -92,6 +92,14 @@ cdef void exponential(Job* q) noexcept nogil:
     location_scale(q, standard_exponential)
 
 
+cdef inline Jet1 standard_half_normal(Jet1 z) noexcept nogil:
+    return standard_normal(z) + LOG_2
+
+
+cdef void half_normal(Job* q) noexcept nogil:
+    location_scale(q, standard_half_normal)
+
+
 cdef void laplace(Job* q) noexcept nogil:
     cdef Jet2 loc = variable(q.theta, 0), log_scale = variable(q.theta, 1), rate = vexp(-log_scale)
     while advance(q):
@@ -404,6 +412,7 @@ cdef dict FORMULAS = {
     "gompertz": <size_t>&gompertz,
     "gumbel": <size_t>&gumbel,
     "gumbel_min": <size_t>&gumbel_min,
+    "half_normal": <size_t>&half_normal,
     "johnson_su": <size_t>&johnson_su,
     "kumaraswamy": <size_t>&kumaraswamy,
     "laplace": <size_t>&laplace,

@@ -35,9 +35,11 @@ def chart(rows: list[Row], path: str) -> None:
         row for row in rows if row.target and row.peer != "reference" and CHARTED.match(row.job)
     ]
     figure, ax = plt.subplots(figsize=(8, 0.28 * len(shown) + 1), layout="constrained")
-    bars = ax.barh([f"{row.job} (vs {row.peer})" for row in shown], [row.ratio for row in shown])
+    labels = [f"{row.job} (vs {row.peer})" for row in shown]
+    bars = ax.barh(labels, [row.ratio - 1 for row in shown], left=1)
     ax.bar_label(bars, [factor(row.ratio) for row in shown], padding=3, fontsize=8)
-    ax.set(xscale="log", xlabel="times faster than the peer", xlim=(1, 4 * ax.get_xlim()[1]))
+    ax.axvline(1, color="black", linewidth=0.8)
+    ax.set(xscale="log", xlabel="times faster than the peer", xlim=(0.1, 4 * ax.get_xlim()[1]))
     ax.invert_yaxis()
     ax.tick_params(labelsize=8)
     figure.savefig(path, dpi=100)

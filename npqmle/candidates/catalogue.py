@@ -42,6 +42,16 @@ def _log_location_scale(
     )  # fmt: skip
 
 
+def _scaled(name: str, law: std.Standard, scipy: str) -> Definition:
+    return Definition(
+        name, "scale+", name, RATIO,
+        lambda scale: (0.0, log(scale)),
+        lambda m, s: (exp(s),),
+        lambda *_: law,
+        (scipy, lambda scale: (0, scale)),
+    )  # fmt: skip
+
+
 def _scale_only(
     name: str, formula: str, law: std.Standard, scipy: str, sigma: float, ratio: float, **rest: Any
 ) -> Definition:
@@ -330,15 +340,9 @@ _DEFINITIONS = (
         "frechet", "gumbel", _GUMBEL, "invweibull",
         starts=((MOMENTS, -0.45, -0.1),), tails=lambda shape, scale: (inf, shape),
     ),
-    Definition(
-        "exponential", "scale+", "exponential", RATIO,
-        lambda scale: (0.0, log(scale)),
-        lambda m, s: (exp(s),),
-        lambda *_: std.Exponential(),
-        ("expon", lambda scale: (0, scale)),
-    ),
+    _scaled("exponential", std.Exponential(), "expon"),
     _scale_only("rayleigh", "gumbel_min", std.GumbelMin(), "rayleigh", 0.5, sqrt(2)),
-    _scale_only("half_normal", "gamma", std.HalfNormal(), "halfnorm", sqrt(0.5), 1, constant=2),
+    _scaled("half_normal", std.HalfNormal(), "halfnorm"),
     _scale_only(
         "maxwell", "gamma", LogGamma(sqrt(2 / 3)), "maxwell", sqrt(1 / 6), sqrt(3), constant=2
     ),

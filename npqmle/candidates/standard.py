@@ -54,22 +54,20 @@ class Normal(Standard):
 
 
 class HalfNormal(Standard):
-    """w = √2 log |z| for a Normal z."""
-
     def cdf(self, w: Floats) -> Floats:
-        return special.erf(np.exp(w * 0.5**0.5) * 0.5**0.5)
+        return special.erf(w * 0.5**0.5)
 
     def sf(self, w: Floats) -> Floats:
-        return special.erfc(np.exp(w * 0.5**0.5) * 0.5**0.5)
+        return special.erfc(w * 0.5**0.5)
 
     def ppf(self, p: Floats) -> Floats:
-        return np.log(special.erfinv(p) * 2**0.5) * 2**0.5
+        return special.erfinv(p) * 2**0.5
 
     def isf(self, p: Floats) -> Floats:
-        return np.log(np.abs(special.ndtri(p / 2))) * 2**0.5
+        return np.abs(special.ndtri(p / 2))
 
     def rvs(self, size: int, rng: np.random.Generator) -> Floats:
-        return np.log(np.abs(rng.standard_normal(size))) * 2**0.5
+        return np.abs(rng.standard_normal(size))
 
 
 class Logistic(Standard):
