@@ -3,7 +3,7 @@
 cimport cython
 from cython.parallel cimport prange
 from libc.math cimport (
-    INFINITY, NAN, cbrt, ceil, copysign, cosh, exp, expm1, fabs, floor, isfinite, isnan, ldexp,
+    INFINITY, NAN, cbrt, ceil, exp, expm1, fabs, floor, isfinite, isnan,
     log, log1p, pow, rint, sinh, sqrt,
 )
 from libc.stdint cimport int64_t, uint64_t

@@ -67,6 +67,27 @@ class Law(ABC):
         return None
 
 
+class Reflection:
+    """The tails, quantiles and draws of -X, from those of `law`."""
+
+    law: Any
+
+    def cdf(self, x: Floats) -> Floats:
+        return self.law.sf(-x)
+
+    def sf(self, x: Floats) -> Floats:
+        return self.law.cdf(-x)
+
+    def ppf(self, p: Floats) -> Floats:
+        return -self.law.isf(p)
+
+    def isf(self, p: Floats) -> Floats:
+        return -self.law.ppf(p)
+
+    def rvs(self, size: int, rng: np.random.Generator) -> Floats:
+        return -self.law.rvs(size, rng)
+
+
 @dataclass(frozen=True)
 class Nodes:
     """One sample's measure: a fit minimises ``-masses @ logpdf(x)``.

@@ -8,33 +8,18 @@ from typing import Any
 import numpy as np
 
 from npqmle._types import Floats, Ints
-from npqmle.candidates.base import Law
+from npqmle.candidates.base import Law, Reflection
 from npqmle.candidates.inversion import quantiles
 
 
 @dataclass(frozen=True, eq=False)
-class Mirrored(Law):
+class Mirrored(Reflection, Law):
     """The law of -X."""
 
     law: Law
 
     def logpdf(self, x: Floats) -> Floats:
         return self.law.logpdf(-x)
-
-    def cdf(self, x: Floats) -> Floats:
-        return self.law.sf(-x)
-
-    def sf(self, x: Floats) -> Floats:
-        return self.law.cdf(-x)
-
-    def ppf(self, p: Floats) -> Floats:
-        return -self.law.isf(p)
-
-    def isf(self, p: Floats) -> Floats:
-        return -self.law.ppf(p)
-
-    def rvs(self, size: int, rng: np.random.Generator) -> Floats:
-        return -self.law.rvs(size, rng)
 
     def tail_indices(self) -> tuple[Any, Any]:
         return self.law.tail_indices()[::-1]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from npqmle._types import Floats
+from npqmle.candidates.base import Reflection
 
 
 def _uniform(size: int, rng: np.random.Generator) -> Floats:
@@ -144,25 +145,10 @@ class Gompertz(ByHazard):
 
 
 @dataclass
-class Flipped(Standard):
+class Flipped(Reflection, Standard):
     """The law of -w."""
 
     law: Standard
-
-    def cdf(self, w: Floats) -> Floats:
-        return self.law.sf(-w)
-
-    def sf(self, w: Floats) -> Floats:
-        return self.law.cdf(-w)
-
-    def ppf(self, p: Floats) -> Floats:
-        return -self.law.isf(p)
-
-    def isf(self, p: Floats) -> Floats:
-        return -self.law.ppf(p)
-
-    def rvs(self, size: int, rng: np.random.Generator) -> Floats:
-        return -self.law.rvs(size, rng)
 
 
 class Laplace(Standard):
