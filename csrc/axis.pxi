@@ -73,24 +73,6 @@ cdef double mass_quantile(Axis* axis, double p) noexcept nogil:
     return axis.t[axis.size - 1]
 
 
-cdef void moments(
-    const double* t, const double* mass, Index size, double* mean, double* sd
-) noexcept nogil:
-    """Of padded arrays."""
-    cdef Pack weight = splat(0.0), first_sum = splat(0.0), second_sum = splat(0.0), gap
-    cdef Index i = 0
-    while i < size:
-        weight = weight + load(mass + i)
-        first_sum = first_sum + load(mass + i) * load(t + i)
-        i += LANES
-    mean[0], i = total(first_sum) / total(weight), 0
-    while i < size:
-        gap = load(t + i) - mean[0]
-        second_sum = second_sum + load(mass + i) * gap * gap
-        i += LANES
-    sd[0] = sqrt(total(second_sum) / total(weight))
-
-
 cdef void standardise(Axis* axis, const Measure* measure) noexcept nogil:
     cdef double middle = mass_quantile(axis, 0.5), low = axis.t[0], high = axis.t[0], unit = 0
     cdef Pack log_slope, mean_log_slope = splat(0.0), narrowest = splat(INFINITY), width

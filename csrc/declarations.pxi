@@ -135,3 +135,21 @@ cdef inline double* onward(const double[::1] x, Index start) noexcept nogil:
 @cython.boundscheck(False)
 cdef inline double* onward_in(const double[:, ::1] table, Index row, Index start) noexcept nogil:
     return <double*>&table[row, 0] + start
+
+
+cdef void moments(
+    const double* t, const double* mass, Index size, double* mean, double* sd
+) noexcept nogil:
+    """Of padded arrays."""
+    cdef Pack weight = splat(0.0), first_sum = splat(0.0), second_sum = splat(0.0), gap
+    cdef Index i = 0
+    while i < size:
+        weight = weight + load(mass + i)
+        first_sum = first_sum + load(mass + i) * load(t + i)
+        i += LANES
+    mean[0], i = total(first_sum) / total(weight), 0
+    while i < size:
+        gap = load(t + i) - mean[0]
+        second_sum = second_sum + load(mass + i) * gap * gap
+        i += LANES
+    sd[0] = sqrt(total(second_sum) / total(weight))

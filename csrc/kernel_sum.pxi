@@ -72,15 +72,6 @@ cdef void lay_kernels(Kernels* k, Sample sample, double h, int power) noexcept n
         add_kernel(k, start + mean, rate, count * peak * rate)
 
 
-cdef void draw_in(Kernels* k, const Sample* sample) noexcept nogil:
-    """Move the kernels toward the mean, so that their sum has the sample's variance."""
-    cdef double mean = sample_mean(sample), ratio = k.h / sample_sd(sample)
-    cdef double factor = sqrt(max(1 - ratio * ratio * sample.n / max(sample.n - 1, 1.0), 0.25))
-    cdef Index i
-    for i in range(<Index>k.centre.size()):
-        k.centre[i] = mean + factor * (k.centre[i] - mean)
-
-
 cdef void reflect(Kernels* k, double low, double high) noexcept nogil:
     cdef Kernels inner = k[0]
     cdef Index i, size = inner.centre.size()

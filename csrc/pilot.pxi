@@ -123,7 +123,7 @@ cdef bint smooth_piece(Piece* piece, const Sample* whole, const Settings* settin
     else:
         grid.low = sample.x[0] - end_pad(&sample, 0, 1, s.h)
         grid.high = sample.x[last] + end_pad(&sample, last, -1, s.h)
-        draw_in(k, &sample)
+        sharpen(k, grid.low, grid.high)
         reflect(k, grid.low, grid.high)
     seal(k)
     lay_grid(grid, k, sample.n, cut)

@@ -155,6 +155,7 @@ def vet(
     cross_entropy: Floats,
     status: Ints,
 ) -> None: ...
+def misfit(measures: Measures, log_f: Floats, scores: Floats) -> Floats: ...
 def stack(
     measures: Measures,
     log_f: Floats,

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from npqmle._native import core
-from npqmle._types import Floats, Ints
+from npqmle._types import Bools, Floats, Ints
 from npqmle.candidates.base import FitError, SearchedFamily
 from npqmle.candidates.builtin import BuiltinFamily
 from npqmle.measure import Measures
 from npqmle.plan import Slate
 from npqmle.scipy_path import solve_with_scipy
 
+# The misfit that calls the reserves in. A pilot has smoothed some of the sample's noise away.
+POOR_ON_PILOT, POOR_ON_SAMPLE = 4.5, 7.0
 # Besides the compiled solver's outcomes.
 REFUSED, TOO_FEW = -10, -11
 FAILURES = {
@@ -34,27 +36,41 @@ class Estimates:
 
 def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimates, Floats]:
     """The fits, and their log-densities as [family, node]."""
-    suited, enough = slate.suits(measures.facts), measures.facts[:, core.SIZE, None] >= slate.n_free
-    status = np.where(suited & enough, np.int64(core.STALLED), np.int64(core.LEFT_OUT))
-    rows, columns = status.shape
+    size, view = measures.facts[:, core.SIZE, None], measures.view
+    suited, enough = slate.suits(measures.facts), size >= slate.n_free
+    rows, columns = suited.shape
     coordinates = np.zeros((rows, columns, core.MAX_COORDINATES))
-    cross_entropy = np.full(status.shape, np.inf)
+    cross_entropy = np.full(suited.shape, np.inf)
     log_f = np.empty((columns, measures.nodes.shape[1]))
     params = np.zeros((*slate.least_params.shape, rows))
-    found, view = Estimates(params, cross_entropy, status, {}), measures.view
-    if optimizer == "auto" and log_f.size:
-        core.solve(slate.models, view, status, coordinates, cross_entropy, log_f)
-    status[suited & ~enough] = TOO_FEW
+    remarks: dict[tuple[int, int], str] = {}
 
-    for row, column in zip(*np.nonzero(status == core.STALLED), strict=True):
-        family, out = slate.families[column], log_f[column, measures.span(row)]
-        if isinstance(family, BuiltinFamily):
-            at, cross_entropy[row, column], status[row, column] = solve_with_scipy(
-                family, measures, row, out
-            )
-            coordinates[row, column, : at.size] = at
-        elif isinstance(family, SearchedFamily):
-            _search(family, measures, int(row), int(column), found, out)
+    def optimise(wanted: Bools) -> Ints:
+        status = np.where(wanted, np.int64(core.STALLED), np.int64(core.LEFT_OUT))
+        if optimizer == "auto" and log_f.size:
+            core.solve(slate.models, view, status, coordinates, cross_entropy, log_f)
+        found = Estimates(params, cross_entropy, status, remarks)
+        for row, column in zip(*np.nonzero(status == core.STALLED), strict=True):
+            family, out = slate.families[column], log_f[column, measures.span(row)]
+            if isinstance(family, BuiltinFamily):
+                at, cross_entropy[row, column], status[row, column] = solve_with_scipy(
+                    family, measures, row, out
+                )
+                coordinates[row, column, : at.size] = at
+            elif isinstance(family, SearchedFamily):
+                _search(family, measures, int(row), int(column), found, out)
+        return status
+
+    regular = suited & slate.regular
+    status = optimise(regular & enough)
+    status[regular & ~enough] = TOO_FEW
+    if slate.reserves:
+        scores = np.where(status >= 0, size * cross_entropy + slate.n_free, np.inf)
+        limit = POOR_ON_PILOT if measures.smooth else POOR_ON_SAMPLE
+        poor = core.misfit(view, log_f, scores) > limit
+        called = suited & enough & poor[:, None] & ~slate.regular
+        if called.any():
+            status[called] = optimise(called)[called]
 
     by_family = coordinates.transpose(1, 2, 0)
     for column, family in enumerate(slate.families):
@@ -62,7 +78,7 @@ def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimate
             params[column, : len(family.parameters)] = family.to_params(by_family[column])
     least, logarithmic = slate.least_params, slate.logarithmic
     core.vet(view, least, logarithmic, coordinates, params, cross_entropy, status)
-    return found, log_f
+    return Estimates(params, cross_entropy, status, remarks), log_f
 
 
 def _search(

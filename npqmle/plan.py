@@ -25,21 +25,28 @@ DEFAULTS = {
     ),
     "positive": (
         "lognormal", "gamma", "weibull", "loglogistic", "frechet", "generalized_gamma", "burr12",
+        "log_pearson3",
     ),
     "bounded": ("beta", "kumaraswamy", "logit_normal"),
 }
 # fmt: on
+# Each takes as long as all the defaults together, and on data that those fit it only adds noise.
+RESERVES = {"real": ("normal_mixture",), "positive": ("lognormal_mixture",), "bounded": ()}
 _LARGEST, _SMALLEST_RANGE = 1e300, 1e-300
 
 
 @dataclass(frozen=True)
 class Slate:
-    """The candidates of a fit, with what the stages need of them as arrays over the family axis."""
+    """The candidates of a fit, with what the stages need of them as arrays over the family axis.
+
+    The last `reserves` families are fitted only to samples that the others describe poorly.
+    """
 
     families: tuple[Family, ...]
+    reserves: int = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Slate, (self.families,)
+        return Slate, (self.families, self.reserves)
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -48,6 +55,10 @@ class Slate:
     @cached_property
     def n_free(self) -> Floats:
         return np.array([each.n_free for each in self.families], float)
+
+    @cached_property
+    def regular(self) -> Bools:
+        return np.arange(len(self.families)) < len(self.families) - self.reserves
 
     @cached_property
     def models(self) -> list[core.Model | None]:
@@ -108,6 +119,8 @@ class Slate:
 
     def why_unsuited(self, column: int) -> str:
         each = self.families[column]
+        if not self.regular[column]:
+            return "it is held in reserve for data that it suits and the others describe poorly"
         if each.split is not None and each.split != self.split:
             return "the pilot is already split at another candidate's threshold"
         if each.split is not None:
@@ -132,8 +145,8 @@ class Plan:
 def make_plan(candidates: Any, settings: Settings, samples: Samples, pool: int = 1) -> Plan:
     if candidates is None or (isinstance(candidates, str) and candidates.lower() == "all"):
         smallest = samples.smallest.reshape(-1, pool).min(axis=1)
-        names = _choose(candidates is not None, settings.support, bool((smallest >= 0).any()))
-        return Plan(_slate_of_names(names, settings.support is None), settings, True)
+        slate = _choose(candidates is not None, settings.support, bool((smallest >= 0).any()))
+        return Plan(slate, settings, True)
     listed = one_or_several("candidates", candidates)
     by_name = all(isinstance(each, str) for each in listed)
     slate = (_slate_of_names if by_name else _slate_of)(listed, settings.support is None)
@@ -141,7 +154,7 @@ def make_plan(candidates: Any, settings: Settings, samples: Samples, pool: int =
 
 
 @lru_cache
-def _choose(every: bool, support: tuple[float, float] | None, positive: bool) -> tuple[str, ...]:
+def _choose(every: bool, support: tuple[float, float] | None, positive: bool) -> Slate:
     if support is None:
         kinds = ["real", "positive"] if positive else ["real"]
     else:
@@ -149,10 +162,11 @@ def _choose(every: bool, support: tuple[float, float] | None, positive: bool) ->
             np.isfinite(support).sum()
         ]
     if every:
-        return tuple(
-            k for k, each in families().items() if each.support in kinds and each.split is None
+        return Slate(
+            tuple(f for f in families().values() if f.support in kinds and f.split is None)
         )
-    return tuple(name for kind in kinds for name in DEFAULTS[kind])
+    names, reserves = ([n for kind in kinds for n in table[kind]] for table in (DEFAULTS, RESERVES))
+    return Slate(tuple(map(family, names + reserves)), len(reserves))
 
 
 def _slate_of(candidates: tuple[Any, ...], support_unstated: bool) -> Slate:

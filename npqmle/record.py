@@ -46,6 +46,7 @@ def to_record(fits: Fits) -> dict[str, Any]:
         "settings": settings,
         "support": fits.bounds(0).tolist(),
         "default_candidates": bool(fits.plan.chosen),
+        "reserves": fits.plan.slate.reserves,
         "stacked": bool(fits.stacked[0]),
         "measure": {name: fits.facts[0, fact] for name, (fact, *_) in _FACTS.items()},
         "candidates": [_candidate_record(fits, j) for j in range(len(fits.plan.slate.keys))],
@@ -141,7 +142,8 @@ def from_record(record: Any, families: Iterable[Any]) -> Fits:
     """Raises ValueError, which names the field, unless the record is sound."""
     root, own = _Field(record, "result"), [family(each) for each in families]
     candidates = root["candidates"].entries()
-    slate = Slate(tuple(_family(each, own) for each in candidates))
+    reserves = root["reserves"].number(0, len(candidates) - 1) if "reserves" in record else 0
+    slate = Slate(tuple(_family(each, own) for each in candidates), int(reserves))
     distinct = len({*slate.keys, "combined"}) > len(candidates)
     root["candidates"].require(distinct, "have distinct names")
     plan = Plan(slate, _settings(root["settings"]), root["default_candidates"].of(bool))

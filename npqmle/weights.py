@@ -12,10 +12,11 @@ from npqmle.plan import Plan
 
 PLAUSIBLE_WITHIN = 4.0  # of the best penalised score
 # For "auto"; docs/method.md gives the reasons.
-LEAST_ODDS = np.exp(-6)  # against the best fit; taken off all, so that weights reach 0 smoothly
+LEAST_ODDS = np.exp(-7)  # against the best fit; taken off all, so that weights reach 0 smoothly
 LEAST_TAIL_INDEX = 1.05  # nearer to 1, a mean is so large that the least weight carries it over
+HEAVY_TAIL_COST = 2.0  # times 1 / tail index, which is the shape of a GEV
 STACKING_TOLL = 2.0  # the gain in n·KI that stacking may owe to chance
-TAIL_EMPHASIS = 3.0  # the weight of the tails' own score beside the log score
+TAIL_EMPHASIS = 1.0  # the weight of the tails' own score beside the log score
 
 
 def distances(cross_entropy: Floats, facts: Floats) -> Floats:
@@ -46,7 +47,7 @@ def weigh(
     if weighting != "paper":
         scores += plan.slate.n_free
     if weighting == "auto":
-        _drop_infinite_means(scores, found, plan)
+        scores += _tail_costs(scores, found, plan)
         # Hannan and Quinn's penalty, log log n for each parameter, once that exceeds Akaike's 1.
         scores += (np.log(np.log(facts[:, core.SIZE, None])).clip(1) - 1) * plan.slate.n_free
     fitted = scores < np.inf
@@ -67,13 +68,16 @@ def weigh(
     return weights, shares > 0.5
 
 
-def _drop_infinite_means(scores: Floats, found: Estimates, plan: Plan) -> None:
-    """A fit with no finite mean, or barely one, takes part only if the best fit is such too."""
-    wild = np.zeros(scores.shape, bool)
+def _tail_costs(scores: Floats, found: Estimates, plan: Plan) -> Floats:
+    """The heaviest tail in a mixture sets its far quantiles, so a power tail must earn its place.
+
+    A fit with no finite mean, or barely one, takes part only if the best fit is such too.
+    """
+    index = np.full(scores.shape, np.inf)
     for column, family in enumerate(plan.slate.families):
         tails = family.tail_indices(found.params[column, : len(family.parameters)])
         if tails is not None:
-            wild[:, column] = np.minimum(*tails) <= LEAST_TAIL_INDEX
-    if wild.any():
-        best_is_wild = np.take_along_axis(wild, scores.argmin(axis=1)[:, None], axis=1)
-        scores[wild & ~best_is_wild] = np.inf
+            index[:, column] = np.minimum(*tails)
+    wild = index <= LEAST_TAIL_INDEX
+    best_is_wild = wild[np.arange(len(wild)), scores.argmin(axis=1), None]
+    return np.where(wild & ~best_is_wild, np.inf, HEAVY_TAIL_COST / np.fmax(index, 1))

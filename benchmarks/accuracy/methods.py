@@ -28,6 +28,16 @@ def fit_npqmle(x: np.ndarray, part: str = "combined", **options: object) -> Esti
     return getattr(npqmle.fit(x, **options), part)
 
 
+def fit_likelihood(x: np.ndarray, part: str = "combined") -> Estimate:
+    """Maximum likelihood, on just the candidates that the default fits to this sample."""
+    import npqmle
+
+    default = npqmle.fit(x)
+    support = (0 if x.min() >= 0 else -np.inf, np.inf)
+    options = {"method": "qmle", "weighting": "akaike", "support": support}
+    return fit_npqmle(x, part, candidates=[*default.weights, *default.failed], **options)
+
+
 DEFAULT, BASELINE = "default", "ml_akaike"
 OURS: dict[str, Fitter] = {
     DEFAULT: fit_npqmle,
@@ -35,8 +45,8 @@ OURS: dict[str, Fitter] = {
         weighting: partial(fit_npqmle, weighting=weighting)
         for weighting in ("paper", "plausible", "akaike", "stacking")
     },
-    "ml_best_aic": partial(fit_npqmle, part="best", method="qmle", weighting="akaike"),
-    BASELINE: partial(fit_npqmle, method="qmle", weighting="akaike"),
+    "ml_best_aic": partial(fit_likelihood, part="best"),
+    BASELINE: fit_likelihood,
 }
 
 
