@@ -5,7 +5,7 @@ One result is not to be trusted: the Fréchet on a plain pilot that is cut at 0,
 converges slowly, and for a shape of 1 or more not at all.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ _KERNELS: dict[str, tuple[Callable[[Floats], Floats], float]] = {
 }
 _EXPONENTS = {"adapted": 1 / 3, "plain": 1 / 4.5}
 _SUPPORTS = {"real": (-np.inf, np.inf), "positive": (0.0, np.inf)}
-_LEAST_INDEX = 1.05  # a tail index up to this counts as having no finite mean
+_RESERVES = {"normal_mixture": False, "lognormal_mixture": True}  # whether each is in log x
 _PANELS_PER_REACH = 8
 _GAUSS_NODES, _GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(4)
 _LIMIT_SD = np.sqrt(1 / np.sqrt(np.pi) - 1 / np.sqrt(2 * np.pi))
@@ -101,8 +101,22 @@ class _Piece:
         return edges[i] + root.x
 
 
+def _sharpened(y: Floats, h: float, ends: Interval) -> Floats:
+    """Sorted values moved half way to their local means, then in to a variance of h² less."""
+    around, radius = np.r_[2 * ends[0] - y[::-1], y, 2 * ends[1] - y[::-1]], np.sqrt(5) * h
+    # The move is smooth, so where values crowd it is interpolated.
+    knots = np.union1d(y[np.unique(y // (h / 32), return_index=True)[1]], y[-1])
+    moves = []
+    for knot in knots:
+        gaps = around[slice(*np.searchsorted(around, [knot - radius, knot + radius]))] - knot
+        moves.append(np.average(gaps, weights=radius**2 - gaps**2) / 2)
+    moved = y + np.interp(y, knots, moves)
+    factor = np.sqrt(np.clip((y.var() - h * h) / moved.var(), 0.25, 1))
+    return moved.mean() + factor * (moved - moved.mean())
+
+
 class _AdaptedPiece(_Piece):
-    """A kernel sum in linked and squeezed units, with the sample's variance, reflected once."""
+    """A sharpened kernel sum in linked and squeezed units, reflected once."""
 
     def __init__(self, x: Floats, support: Interval, kernel: str, exponent: float) -> None:
         link, unlink, link_slope = _link(*support)
@@ -116,8 +130,7 @@ class _AdaptedPiece(_Piece):
             h /= max(1, unit / 3)
         fifth = min(4, n - 1)
         ends = y[0] - min(h, y[fifth] - y[0]), y[-1] + min(h, y[-1] - y[-1 - fifth])
-        drawn_in = y.mean() + (y - y.mean()) * np.sqrt(max(1 - h * h / y.var(), 0.25))
-        super().__init__(drawn_in, h, kernel, ends)
+        super().__init__(_sharpened(y, h, ends), h, kernel, ends)
         self.to_y = lambda x: np.arcsinh((link(x) - centre) / unit)
         self.to_x = lambda y: unlink(centre + unit * np.sinh(y))
         self.slope = lambda y: link_slope(centre + unit * np.sinh(y)) * unit * np.cosh(y)
@@ -243,27 +256,35 @@ def _log_gamma_logpdf(z: Floats, q: float) -> Floats:
     )
 
 
+def _pearson3_logpdf(z: Floats, _: float, skew: float) -> Floats:
+    """Through the log of the Gamma variable, whose density is safe near the Normal."""
+    q = skew / 2 or 1e-300
+    log = np.log1p(q * z)
+    return np.where(q * z > -1, _log_gamma_logpdf(log / q, q) - log, -np.inf)
+
+
 class _Family(NamedTuple):
     """A standard density of (u - m)/s, where u is x or log x, with shapes a."""
 
     logpdf: Callable[..., Floats]
     params: Callable[..., dict[str, float]]
     positive: bool = False
-    finite_mean: Callable[..., bool] = lambda *_: True
+    heaviness: Callable[..., float] = lambda *_: 0.0  # 1 / tail index, where that is positive
     starts: tuple[Any, ...] = ()
     bounds: tuple[Any, Any] = (-np.inf, np.inf)
+    warp: float = 0.0  # the support ends where 1 + warp·a·z = 0
 
 
 def _location_scale(law: Any) -> _Family:
     return _Family(lambda z, s: law.logpdf(z), lambda m, s: {"loc": m, "scale": s})
 
 
-def _shape_scale(law: Any, finite_mean: Callable[..., bool]) -> _Family:
+def _shape_scale(law: Any, heaviness: Callable[..., float]) -> _Family:
     return _Family(
         lambda z, s: law.logpdf(z),
         lambda m, s: {"shape": 1 / s, "scale": np.exp(m)},
         positive=True,
-        finite_mean=finite_mean,
+        heaviness=heaviness,
     )
 
 
@@ -277,16 +298,17 @@ _FAMILIES = {
     "student_t": _Family(
         lambda z, s, a: stats.t.logpdf(z, np.exp(a)),
         lambda m, s, a: {"df": np.exp(a), "loc": m, "scale": s},
-        finite_mean=lambda s, a: np.exp(a) > _LEAST_INDEX,
+        heaviness=lambda s, a: np.exp(-a),
         starts=(0.0, 3.0),
         bounds=(np.log(0.2), np.log(1e4)),
     ),
     "gev": _Family(
         lambda z, s, a: stats.genextreme.logpdf(z, -a),
         lambda m, s, a: {"shape": a, "loc": m, "scale": s},
-        finite_mean=lambda s, a: a < 1 / _LEAST_INDEX,
+        heaviness=lambda s, a: a,
         starts=(-0.3, 0.3),
         bounds=(-1.0, 10.0),  # Below -1 the likelihood has no maximum.
+        warp=1.0,
     ),
     "skew_normal": _Family(
         lambda z, s, a: stats.skewnorm.logpdf(z, np.sinh(a)),
@@ -317,14 +339,14 @@ _FAMILIES = {
     "gamma": _Family(
         _log_gamma_logpdf, lambda m, s: {"shape": s**-2, "scale": np.exp(m) * s**2}, positive=True
     ),
-    "weibull": _shape_scale(stats.gumbel_l, lambda s: True),
-    "loglogistic": _shape_scale(stats.logistic, lambda s: s * _LEAST_INDEX < 1),
-    "frechet": _shape_scale(stats.gumbel_r, lambda s: s * _LEAST_INDEX < 1),
+    "weibull": _shape_scale(stats.gumbel_l, lambda s: 0.0),
+    "loglogistic": _shape_scale(stats.logistic, lambda s: s),
+    "frechet": _shape_scale(stats.gumbel_r, lambda s: s),
     "burr12": _Family(
         lambda z, s, a: stats.genlogistic.logpdf(np.log1p(np.exp(a)) - z, np.exp(a)),
         lambda m, s, a: {"c": 1 / s, "k": np.exp(a), "scale": np.exp(m) * (1 + np.exp(a)) ** s},
         positive=True,
-        finite_mean=lambda s, a: s * _LEAST_INDEX < np.exp(a),
+        heaviness=lambda s, a: s / np.exp(a),
         starts=(-1.0, 2.0),
         bounds=(np.log(0.01), np.log(1e4)),
     ),
@@ -332,9 +354,18 @@ _FAMILIES = {
         lambda z, s, a: _log_gamma_logpdf(z, a),
         lambda m, s, a: {"mu": m, "sigma": s, "q": a},
         positive=True,
-        finite_mean=lambda s, a: s * a * _LEAST_INDEX > -1,
+        heaviness=lambda s, a: -s * a,
         starts=(-1.0, 1.0),
         bounds=(-10.0, 10.0),
+    ),
+    "log_pearson3": _Family(
+        _pearson3_logpdf,
+        lambda m, s, a: {"skew": a, "loc": m, "scale": s},
+        positive=True,
+        heaviness=lambda s, a: s * a / 2,
+        starts=(-1.0, 1.0),
+        bounds=(-2.0, 2.0),  # Beyond them the likelihood has no maximum.
+        warp=0.5,
     ),
 }
 
@@ -344,7 +375,7 @@ class Distribution:
     """One fitted candidate, with SciPy's `logpdf` and `pdf`."""
 
     params: dict[str, float]
-    finite_mean: bool
+    heaviness: float
     _logpdf: Callable[[Floats], Floats]
 
     def logpdf(self, points: ArrayLike) -> Floats:
@@ -370,9 +401,9 @@ def _search(family: _Family, u: Floats, masses: Floats, ends: Floats) -> Floats:
     """The (m, s, a) of least cross-entropy whose support covers the ends."""
 
     def covering(m: float, s: float, a: Any) -> Floats:
-        # Widening a GEV, rather than refusing it, lets the search slide along the constraint.
-        if family is _FAMILIES["gev"]:
-            s = max(s, (1 + 1e-12) * np.max(a * (m - ends)))
+        # Widening a law, rather than refusing it, lets the search slide along the constraint.
+        if family.warp:
+            s = max(s, (1 + 1e-12) * family.warp * np.max(a * (m - ends)))
         return np.r_[m, s, a]
 
     def loss(theta: Floats) -> float:
@@ -410,14 +441,18 @@ def _estimate(name: str, measure: _Measure, low: float) -> Distribution:
     """Fit one family; a positive one starts at `low`."""
     if name == "double_gamma":
         return _estimate_double_gamma(measure)
+    if name in _RESERVES:
+        return _estimate_mixture(measure, low if _RESERVES[name] else None)
     family, masses = _FAMILIES[name], measure.masses
-    u = np.log(measure.nodes - low) if family.positive else measure.nodes
+    u, ends = measure.nodes, np.array(measure.ends)
+    if family.positive:
+        u, ends = np.log(u - low), np.log(ends - low)
     if name in ("normal", "lognormal"):
         theta = np.r_[masses @ u, np.sqrt(masses @ (u - masses @ u) ** 2)]
     elif name == "laplace":
         theta = np.r_[measure.median, masses @ np.abs(u - measure.median)]
     else:
-        theta = _search(family, u, masses, np.array(measure.ends))
+        theta = _search(family, u, masses, ends)
     m, s, *a = theta
 
     def logpdf(x: Floats) -> Floats:
@@ -427,7 +462,39 @@ def _estimate(name: str, measure: _Measure, low: float) -> Distribution:
         return np.where(x <= low, -np.inf, family.logpdf((u - m) / s, s, *a) - np.log(s) - u)
 
     params = {key: float(value) for key, value in family.params(m, s, *a).items()}
-    return Distribution(params, family.finite_mean(s, *a), logpdf)
+    return Distribution(params, max(family.heaviness(s, *a), 0), logpdf)
+
+
+def _estimate_mixture(measure: _Measure, low: float | None) -> Distribution:
+    """Two Normals, in log(x - low) if that is given: EM from many divisions of the mass."""
+    u, masses = measure.nodes if low is None else np.log(measure.nodes - low), measure.masses
+
+    def terms(u: Floats, weight: Floats, mu: Floats, sigma: Floats) -> Floats:
+        return np.log(weight / sigma) - 0.5 * (((u - mu) / sigma) ** 2 + np.log(2 * np.pi))
+
+    ranks, cuts = masses.cumsum() - masses / 2, (0, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97)
+    first = np.array([(a <= ranks) & (ranks < b) for a in cuts for b in cuts if a < b])
+    shares = 0.01 + 0.98 * np.stack([first, ~first], axis=1)  # [start, component, node]
+    for step in range(5000):
+        owned = shares * masses
+        weight = owned.sum(axis=-1, keepdims=True)
+        mu = owned @ u[:, None] / weight
+        sigma = np.sqrt((owned * (u - mu) ** 2).sum(axis=-1, keepdims=True) / weight)
+        each = terms(u, weight, mu, sigma)
+        both = np.logaddexp(each[:, :1], each[:, 1:])
+        shares = np.exp(each - both)
+        if step == 200:
+            shares = shares[[np.nanargmax(both @ masses)]]
+    weight, mu, sigma = (part[0, np.argsort(mu.ravel()), 0] for part in (weight, mu, sigma))
+
+    def logpdf(x: Floats) -> Floats:
+        u = x if low is None else np.log(x - low)
+        density = np.logaddexp.reduce(terms(u[..., None], weight, mu, sigma), axis=-1)
+        return density if low is None else np.where(x <= low, -np.inf, density - u)
+
+    values = map(float, (weight[0], mu[0], sigma[0], mu[1], sigma[1]))
+    names = "weight", "mu1", "sigma1", "mu2", "sigma2"
+    return Distribution(dict(zip(names, values, strict=True)), 0.0, logpdf)
 
 
 def _estimate_double_gamma(measure: _Measure) -> Distribution:
@@ -443,7 +510,7 @@ def _estimate_double_gamma(measure: _Measure) -> Distribution:
     params |= {f"{key}_above": value for key, value in above.params.items()}
     return Distribution(
         params,
-        True,
+        0.0,
         lambda x: np.maximum(np.log(p) + below.logpdf(-x), np.log1p(-p) + above.logpdf(x)),
     )
 
@@ -471,7 +538,7 @@ def weights(
     n: float,
     relative_bandwidth: float,
     weighting: str = "auto",
-    finite_mean: ArrayLike = True,
+    heaviness: ArrayLike = 0.0,
     widths: Floats | None = None,
 ) -> Floats:
     """The candidates' weights, which sum to 1. The pilot's entropy cancels from every rule.
@@ -488,8 +555,8 @@ def weights(
         The sample size, and the bandwidth in units of the data's spread.
     weighting : {"auto", "paper", "plausible", "akaike", "stacking"}
         The rule.
-    finite_mean : array_like of bool
-        Which candidates have a finite mean; only "auto" asks.
+    heaviness : array_like
+        One over each candidate's tail index, or 0 without a power tail; only "auto" asks.
     widths : ndarray, optional
         The widths of a pilot's ascending nodes. With them, "auto" emphasises the tails.
     """
@@ -508,16 +575,18 @@ def weights(
         return w
 
     def auto() -> Floats:
-        finite = np.broadcast_to(np.asarray(finite_mean, dtype=bool), usable.shape)
+        heavy = np.broadcast_to(np.asarray(heaviness, dtype=float), usable.shape)
+        finite = heavy < 1 / 1.05
         kept = usable & finite if finite[np.where(usable, scores, np.inf).argmin()] else usable
-        strict = (losses + max(1, np.log(np.log(n))) * np.asarray(n_free))[kept]
-        odds = (np.exp(strict.min() - strict) - np.exp(-6)).clip(0)
+        costs = max(1, np.log(np.log(n))) * np.asarray(n_free) + 2 * heavy.clip(max=1)
+        strict = (losses + costs)[kept]
+        odds = (np.exp(strict.min() - strict) - np.exp(-7)).clip(0)
         start = odds / odds.sum()
         densities, shares = special.softmax(logs[kept], axis=0), masses
         if widths is not None:
             body = np.diff(np.r_[0, masses.cumsum()].clip(0.05, 0.95))
             inside = np.exp(logs[kept] + np.log(widths)) @ (body / masses)
-            densities, shares = np.c_[densities, inside], np.r_[masses - 0.75 * body, 0.75 * 0.9]
+            densities, shares = np.c_[densities, inside], np.r_[masses - body / 2, 0.9 / 2]
         best = _stack(densities, shares)
         gain = n * shares @ np.log(best @ densities / (start @ densities + 1e-100))
         w = np.zeros(len(logs))
@@ -532,6 +601,16 @@ def weights(
         "stacking": stacking,
     }
     return _choose(rules, weighting, "weighting")()
+
+
+def _is_poor(laws: Iterable[Distribution], measure: _Measure, n: int, pilot: Pilot | None) -> bool:
+    """Whether the best fit gives ten cells of the measure far from their own shares."""
+    x, masses = measure.nodes, measure.masses
+    best = min(laws, key=lambda law: len(law.params) - n * masses @ law.logpdf(x))
+    edges = np.array([0, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1])
+    given = best.pdf(x) * (np.gradient(x) if pilot is None else pilot.widths)
+    cells = np.diff(np.interp(edges, np.r_[0, masses.cumsum()], np.r_[0, given.cumsum()]))
+    return n * stats.entropy(np.diff(edges), cells) > (7 if pilot is None else 4.5)
 
 
 @dataclass(frozen=True)
@@ -565,13 +644,15 @@ def fit(
         As in `npqmle.fit`, with candidates by name only. One that cannot be fitted is an error.
     """
     needs_bound = {name: family.positive for name, family in _FAMILIES.items()}
-    needs_bound["double_gamma"] = False
+    needs_bound |= {"double_gamma": False, **_RESERVES}
+    reserves = []
     names = [candidates] if isinstance(candidates, str) else candidates
     positive = names is None or sum(_choose(needs_bound, name, "family") for name in names) > 0
     x, (low, high) = _sample(data, "real" if support is None and not positive else support)
     if names is None:
         allowed = {True} if support == "positive" else {False, np.isfinite(low)}
         names = [name for name in _FAMILIES if needs_bound[name] in allowed]
+        reserves = [name for name in _RESERVES if needs_bound[name] in allowed]
     elif positive and np.isinf(low):
         raise ValueError("a positive family needs a support with a lower bound")
 
@@ -585,6 +666,8 @@ def fit(
     measure = _choose(measures, method, "method")
     with np.errstate(all="ignore"):
         fits = {name: _estimate(name, measure, low) for name in names}
+        if reserves and _is_poor(fits.values(), measure, n, smooth if method == "npqmle" else None):
+            fits |= {name: _estimate(name, measure, low) for name in reserves}
     exponent = _EXPONENTS[pilot] if bandwidth_exponent is None else bandwidth_exponent
     shares = weights(
         [law.logpdf(measure.nodes) for law in fits.values()],
@@ -593,7 +676,7 @@ def fit(
         n,
         1.06 * n**-exponent if bandwidth is None else bandwidth / x.std(ddof=1),
         weighting,
-        [law.finite_mean for law in fits.values()],
+        [law.heaviness for law in fits.values()],
         smooth.widths if method == "npqmle" else None,
     )
     cross_entropy = {name: -smooth.masses @ law.logpdf(smooth.nodes) for name, law in fits.items()}
