@@ -135,6 +135,7 @@ class Plan:
     slate: Slate
     settings: Settings
     chosen: bool  # by us, from the support, and not by the user
+    frugal: bool = True  # whether "auto" weights charge for parameters and heavy tails
 
     @property
     def cuts(self) -> bool:

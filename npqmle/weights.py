@@ -44,12 +44,10 @@ def weigh(
         return (found.status >= 0).astype(float), np.zeros(len(found.status), bool)
     weighting, facts = plan.settings.weighting, measures.facts
     scores = distances(found.cross_entropy, facts)
-    if weighting != "paper":
-        scores += plan.slate.n_free
     if weighting == "auto":
-        scores += _tail_costs(scores, found, plan)
-        # Hannan and Quinn's penalty, log log n for each parameter, once that exceeds Akaike's 1.
-        scores += (np.log(np.log(facts[:, core.SIZE, None])).clip(1) - 1) * plan.slate.n_free
+        scores += _costs(scores, found, facts, plan)
+    elif weighting != "paper":
+        scores += plan.slate.n_free
     fitted = scores < np.inf
     if weighting in ("paper", "plausible"):
         kept = fitted if weighting == "paper" else plausible(scores)
@@ -68,16 +66,19 @@ def weigh(
     return weights, shares > 0.5
 
 
-def _tail_costs(scores: Floats, found: Estimates, plan: Plan) -> Floats:
-    """The heaviest tail in a mixture sets its far quantiles, so a power tail must earn its place.
-
-    A fit with no finite mean, or barely one, takes part only if the best fit is such too.
-    """
-    index = np.full(scores.shape, np.inf)
-    for column, family in enumerate(plan.slate.families):
+def _costs(distance: Floats, found: Estimates, facts: Floats, plan: Plan) -> Floats:
+    """What "auto" adds to each fit's distance."""
+    slate, index = plan.slate, np.full(distance.shape, np.inf)
+    for column, family in enumerate(slate.families):
         tails = family.tail_indices(found.params[column, : len(family.parameters)])
         if tails is not None:
             index[:, column] = np.minimum(*tails)
-    wild = index <= LEAST_TAIL_INDEX
-    best_is_wild = wild[np.arange(len(wild)), scores.argmin(axis=1), None]
-    return np.where(wild & ~best_is_wild, np.inf, HEAVY_TAIL_COST / np.fmax(index, 1))
+    # Hannan and Quinn's penalty, log log n for each parameter, once that exceeds Akaike's 1.
+    costs = np.log(np.log(facts[:, core.SIZE, None])).clip(1) * slate.n_free
+    # The heaviest tail in a mixture sets its far quantiles, so a power tail must earn its place.
+    costs += HEAVY_TAIL_COST / np.fmax(index, 1)
+    if not plan.frugal:
+        costs = slate.n_free * ~slate.regular
+    # A fit with no finite mean, or barely one, takes part only if the best fit is such too.
+    wild, best = index <= LEAST_TAIL_INDEX, (distance + slate.n_free).argmin(axis=1)
+    return np.where(wild & ~wild[np.arange(len(wild)), best, None], np.inf, costs)

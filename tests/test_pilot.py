@@ -48,3 +48,11 @@ def test_a_cluster_at_the_end_keeps_its_mass():
     rng = np.random.default_rng(0)
     pilot = kde(np.r_[rng.normal(size=9000), 1e9 + rng.normal(size=1000)])
     assert pilot.masses[pilot.nodes > 1e6].sum() == pytest.approx(0.1, rel=1e-5)
+
+
+def test_smoothing_does_not_flatten_peaks():
+    """An unsharpened kernel of this width would lose 1 - 1/√(1 + h²/σ²) of each peak."""
+    scores = stats.norm.ppf((np.arange(200) + 0.5) / 200)
+    pilot = kde(np.r_[scores - 3, scores + 3])
+    assert 1 - 1 / np.hypot(1, pilot.bandwidth) > 0.07
+    assert pilot.pdf(3) == pytest.approx(stats.norm.pdf(0) / 2, rel=0.025)

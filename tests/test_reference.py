@@ -76,9 +76,11 @@ def test_adapted_pilot_of_three_values_by_hand():
 
 
 def test_far_clusters_keep_their_width():
-    pilot = reference.kde(np.r_[rng(0).normal(size=200), rng(1).normal(1000, size=200)])
+    cluster = rng(0).normal(size=200)
+    pilot = reference.kde(np.r_[cluster, rng(1).normal(1000, size=200)])
     near = pilot.nodes < 500
-    assert 1 < np.sqrt(np.average(pilot.nodes[near] ** 2, weights=pilot.masses[near])) < 1.2
+    width = np.sqrt(np.average(pilot.nodes[near] ** 2, weights=pilot.masses[near]))
+    assert width == pytest.approx(np.sqrt(np.mean(cluster**2)), rel=0.05)
 
 
 def test_nodes_resolve_the_logarithm_at_a_cut():
@@ -149,7 +151,7 @@ def test_double_gamma_is_one_gamma_a_side():
 
 def test_units_change_nothing():
     small, large = reference.fit(1e-12 * GAMMA), reference.fit(1e12 * GAMMA)
-    assert len(small.kl) == 17
+    assert len(small.kl) == 18
     assert small.kl == pytest.approx(large.kl, abs=1e-9)
     assert small.weights == pytest.approx(large.weights, abs=1e-6)
 
@@ -179,10 +181,12 @@ def test_weights_follow_their_formulas():
     assert_allclose(weights("paper"), limit_law([1, 2, 20]), atol=1e-5)
     assert_allclose(weights("plausible"), limit_law([3, 5]), atol=1e-5)
     assert_allclose(weights("akaike"), special.softmax([-3, -5, -22, -np.inf]))
-    odds = np.array([1, np.exp(-1 - np.log(np.log(100)))]) - np.exp(-6)
+    odds = np.array([1, np.exp(-1 - np.log(np.log(100)))]) - np.exp(-7)
     assert_allclose(weights("auto"), [*odds / odds.sum(), 0, 0])
-    assert_allclose(weights("auto", finite_mean=[True, False, True, True]), [1, 0, 0, 0])
-    assert_allclose(weights("auto", finite_mean=[False, False, True, True]), weights("auto"))
+    assert_allclose(weights("auto", heaviness=[0, 0.96, 0, 0]), [1, 0, 0, 0])
+    assert_allclose(weights("auto", heaviness=[1, 3, 0, 0]), weights("auto"))
+    odds = np.array([1, np.exp(-1.5 - np.log(np.log(100)))]) - np.exp(-7)
+    assert_allclose(weights("auto", heaviness=[0, 0.25, 0, 0]), [*odds / odds.sum(), 0, 0])
 
 
 def test_auto_stacks_when_no_single_candidate_is_close():

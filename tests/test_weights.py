@@ -57,8 +57,12 @@ def test_akaike_weights_of_maximum_likelihood_are_those_of_aic():
 def test_auto_weights_by_penalised_score_where_a_candidate_is_close(n, penalty):
     result = npqmle.fit(GAMMA[:n], POSITIVE)
     distances, sizes = distances_and_sizes(result, POSITIVE, n)
-    scores = distances + penalty * sizes
-    odds = (np.exp(scores.min() - scores) - np.exp(-6)).clip(0)
+    heaviness = {
+        "loglogistic": 1 / result["loglogistic"].params["shape"],
+        "gev": max(result["gev"].params["shape"], 0),
+    }
+    scores = distances + penalty * sizes + [2 * heaviness.get(name, 0) for name in POSITIVE]
+    odds = (np.exp(scores.min() - scores) - np.exp(-7)).clip(0)
     assert_allclose(weights_of(result, POSITIVE), odds / odds.sum(), atol=1e-9)
 
 
@@ -89,11 +93,11 @@ def test_auto_stacks_on_a_score_that_emphasises_the_tails():
     def loss(w):
         logs = np.log([w, 1 - w] @ densities)
         censored = logs[in_tails].sum() + (~in_tails).sum() * np.log([w, 1 - w] @ between)
-        return -(logs.sum() + 3 * censored) / 4
+        return -(logs.sum() + censored) / 2
 
     expected = weight_after_toll(loss)
-    assert_allclose(result.weights["normal"], expected, atol=0.01)
-    assert abs(npqmle.fit(x, names, weighting="stacking").weights["normal"] - expected) > 0.02
+    assert_allclose(result.weights["normal"], expected, atol=0.005)
+    assert abs(npqmle.fit(x, names, weighting="stacking").weights["normal"] - expected) > 0.01
 
 
 def test_auto_leaves_out_an_infinite_mean_unless_the_best_fit_has_one():
