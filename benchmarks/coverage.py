@@ -46,8 +46,8 @@ def percentile(result: npqmle.Result, n_resamples: int, rng: np.random.Generator
 
 # The interval, the truths, and the number of samples of each size.
 STUDIES = {
-    "among": (ours, AMONG, {16: 300, 50: 400, 500: 250}),
-    "outside": (ours, OUTSIDE, {50: 100, 500: 100, 5000: 100}),
+    "among": (ours, AMONG, {16: 800, 50: 1000, 500: 800}),
+    "outside": (ours, OUTSIDE, {50: 200, 500: 200, 5000: 100}),
     "percentile": (percentile, AMONG, {16: 50, 50: 50}),
 }
 

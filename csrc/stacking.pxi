@@ -4,7 +4,7 @@
 # solves the quadratic model under w >= 0 and goes most of the way, so that no component that a
 # tail needs is ever zeroed.
 
-cdef double TAIL_SHARE = 0.05  # on each side
+cdef double TAIL_VALUES = 200, LARGEST_TAIL = 0.05  # on each side: a number, and a share
 
 
 cdef struct Stack:
@@ -140,7 +140,9 @@ cdef double improve(Stack* s, double* w, double n, double needed) noexcept nogil
     return current
 
 
-cdef void emphasise_tails(Stack* s, Index size, double* cell, double emphasis) noexcept nogil:
+cdef void emphasise_tails(
+    Stack* s, Index size, double* cell, double tail, double emphasis
+) noexcept nogil:
     """Add to the log score `emphasis` times that of the data censored between the tails.
 
     All that is censored acts as one more node, the last, where a fit has its probability between
@@ -151,13 +153,13 @@ cdef void emphasise_tails(Stack* s, Index size, double* cell, double emphasis) n
     cdef int j
     for i in range(size):
         mass = s.mass[i]
-        body = max(min(below + mass, 1 - TAIL_SHARE) - max(below, TAIL_SHARE), 0.0)
+        body = max(min(below + mass, 1 - tail) - max(below, tail), 0.0)
         below += mass
         cell[i] = cell[i] * min(body / mass, 1.0) if body > 0 else 0
         s.mass[i] = mass - body * emphasis / (1 + emphasis)
     for i in range(size, s.size):
         cell[i] = 0
-    s.mass[last] = (1 - 2 * TAIL_SHARE) * emphasis / (1 + emphasis)
+    s.mass[last] = (1 - 2 * tail) * emphasis / (1 + emphasis)
     for j in range(s.count):
         s.f[j * s.size + last] = min(dot(&s.f[j * s.size], cell, s.size), 1.0)
 
@@ -170,6 +172,7 @@ cdef void load_stack(
     cdef Index i = 0
     cdef int j
     cdef Pack top, own
+    cdef double tail
     s.size = (measure.size // LANES + 1) * LANES  # with room for one more node
     s.f.resize(s.count * s.size)
     s.ratio.resize(s.count * s.size)
@@ -190,7 +193,8 @@ cdef void load_stack(
         store(&cell[i], vexp(if_below(top, 0.0, top, 0.0)))
         i += LANES
     if emphasis:
-        emphasise_tails(s, measure.size, cell.data(), emphasis)
+        tail = min(TAIL_VALUES / measure.facts[SIZE], LARGEST_TAIL)
+        emphasise_tails(s, measure.size, cell.data(), tail, emphasis)
     for i in range(s.size // LANES):
         store(&s.root_mass[i * LANES], root(load(&s.mass[i * LANES])))
 
@@ -228,7 +232,7 @@ cdef double stack_row(
 
 def stack(
     Measures measures, const double[:, ::1] log_f, const unsigned char[:, ::1] eligible,
-    double[:, ::1] weights, double toll, double emphasis,
+    double[:, ::1] weights, double toll, const double[::1] emphasis,
 ):
     """Move each row's weights toward the stacking weights, and return the share of the way.
 
@@ -240,6 +244,6 @@ def stack(
     for row in prange(rows, nogil=True, num_threads=threads_for(rows > 4), schedule="dynamic"):
         shares[row] = stack_row(
             measures.row(row), onward_in(log_f, 0, measures.offsets[row]), log_f.shape[1],
-            &eligible[row, 0], &weights[row, 0], weights.shape[1], toll, emphasis,
+            &eligible[row, 0], &weights[row, 0], weights.shape[1], toll, emphasis[row],
         )
     return all_shares

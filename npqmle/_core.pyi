@@ -162,5 +162,5 @@ def stack(
     eligible: NDArray[np.uint8],
     weights: Floats,
     toll: float,
-    emphasis: float,
+    emphasis: Floats,
 ) -> Floats: ...

@@ -11,7 +11,7 @@ from scipy import special
 from npqmle._native import core
 from npqmle._types import Bools, Floats, Ints, Seed
 from npqmle.combination import Combination
-from npqmle.fits import Fits
+from npqmle.fits import Fits, fit_batch
 from npqmle.inputs import as_floats
 from npqmle.measure import Source
 from npqmle.resampling import check_resamples, fitted_rows, report_failures, simulated
@@ -19,7 +19,9 @@ from npqmle.settings import number_between, one_of
 
 # These were set by simulated coverage: see docs/uncertainty.md.
 _LONGEST_ARM = 1.5  # of the pivot's interval, in lengths of the percentile interval
-_EXTRAPOLATION = 0.6  # lengthens the outer arm for a quantile beyond all the data
+_EXTRAPOLATION = 0.6  # lengthens one family's outer arm for a quantile beyond all the data
+_HIDDEN_TAIL = 4.5  # the least outer arm there among several, in inner arms of the percentiles
+_INNER_DOUBT = 0.3  # how far their inner limit moves toward that of the order statistics
 _DOUBT = (0.05, 0.3)  # the p-values between which the order statistics take over
 
 
@@ -47,6 +49,11 @@ class Targets:
     @property
     def q(self) -> Floats:
         return np.where(self.upper, 1 - self.tail, self.tail)
+
+    @property
+    def outlying(self) -> Floats:
+        """From 0 at the median to 1 far in either tail."""
+        return 1 - 2 * self.tail
 
     def quantiles(self, law: Combination, tails: Floats) -> Floats:
         return self._in_own_tail(law.ppf, law.isf, tails)
@@ -103,16 +110,21 @@ def quantile_limits(
     if not targets.tail.size:
         return ReturnLevel(*np.empty((3, *targets.shape)))
     with np.errstate(all="ignore"):
+        value = targets.quantiles(fits.combined(0), targets.tail)
+        # Favouring simple fits gives a better value, but a bias that no sample of them reveals.
+        if len(fits.plan.slate.keys) > 1 and fits.plan.settings.weighting == "auto":
+            fits = fit_batch(fits.source, replace(fits.plan, frugal=False))
         found = replicate(fits, targets, n_resamples, np.random.default_rng(rng))
         report_failures(found.pivots.shape[1], n_resamples, needed)
         estimate = targets.quantiles(fits.combined(0), targets.tail)
         limits = _model_limits(fits, targets, estimate, found, miss)
-        low, high = _guarded(fits, targets, estimate, found, miss, limits)
+        limits = _guarded(fits, targets, estimate, found, miss, limits)
+    low, high = np.minimum(limits[0], value), np.maximum(limits[1], value)
     if alternative == "less":
         low = np.full_like(low, -np.inf)
     if alternative == "greater":
         high = np.full_like(high, np.inf)
-    return ReturnLevel(*map(targets.shaped, (estimate, low, high)))
+    return ReturnLevel(*map(targets.shaped, (value, low, high)))
 
 
 def replicate(
@@ -151,23 +163,27 @@ def _model_limits(
     Where the tail's shape is uncertain too, it falls short on the side away from the median.
     """
     outward, bound = np.where(targets.upper, 1, -1), fits.bounds(0)[targets.upper.astype(int)]
-    pivots, percentiles = _extremes(found.pivots, miss), _extremes(found.quantiles, miss)
+    pivots, percentiles = _extremes(found.pivots, miss), _extremes(found.quantiles, miss).T
     outer, inner = targets.quantiles(fits.combined(0), pivots).T
-    # Refits whose support ends short of the truth give a pivot of 0, which sets no limit at all.
-    arm = np.where(pivots[:, 0] > 0, outward * (outer - estimate), np.inf)
-    arm = np.minimum(arm, _LONGEST_ARM * np.ptp(percentiles, axis=1))
-    percentile_arm = (outward[:, None] * (percentiles - estimate[:, None])).max(axis=1)
-    arm = _toward(arm, np.maximum(arm, percentile_arm), 1 - 2 * targets.tail).clip(min=0)
+    # Toward a bound that the fits respect, lengths are taken in the log of the distance to it.
+    room = outward * (bound - estimate)
+    bounded = np.isfinite(bound) & (outward * (bound - [outer, *percentiles]) >= 0).all(axis=0)
 
-    unseen = np.exp(_size(fits) * np.log1p(-targets.tail))  # the chance of no value that far out
+    def reach(x: Floats) -> Floats:
+        return np.where(bounded, np.log(room / np.abs(bound - x)), outward * (x - estimate))
+
+    near, far = np.sort(reach(percentiles), axis=0)
+    # Refits whose support ends short of the truth give a pivot of 0, which sets no limit at all.
+    arm = np.where(pivots[:, 0] > 0, reach(outer), np.inf)
+    arm = np.fmin(arm, _LONGEST_ARM * (far - near))
+    arm = _toward(arm, np.maximum(arm, far), targets.outlying).clip(min=0)
+    unseen = _unseen(fits, targets)
     if len(fits.plan.slate.keys) > 1:  # heavy tails often give a small sample that looks light
-        arm = np.maximum(arm, unseen * np.ptp(percentiles, axis=1))
-    stretch, room = 1 + _EXTRAPOLATION * unseen, outward * (bound - estimate)
-    # Toward a bound that the fit respects, the arm is stretched in the log of the distance to it.
-    respected = np.isfinite(bound) & (outward * (bound - outer) >= 0) & (room > 0)
-    near_bound = bound - outward * room * np.maximum(1 - arm / room, 0) ** stretch
-    outer = np.where(respected, near_bound, estimate + outward * arm * stretch * (room != 0))
-    return np.sort([inner, estimate, outer], axis=0)[[0, -1]]
+        arm = np.maximum(arm, -near * (targets.outlying + _HIDDEN_TAIL * unseen))
+    else:
+        arm *= 1 + _EXTRAPOLATION * unseen
+    outer = np.where(bounded, bound - outward * room * np.exp(-arm), estimate + outward * arm)
+    return np.sort([inner, estimate, np.where(room == 0, estimate, outer)], axis=0)[[0, -1]]
 
 
 def _guarded(
@@ -181,7 +197,15 @@ def _guarded(
     )
     free = _order_limits(fits, targets.q, miss)
     widest = np.array([np.minimum(limits[0], free[0]), np.maximum(limits[1], free[1])])
+    if len(fits.plan.slate.keys) > 1:  # a few far values draw a flexible fit's whole tail out
+        doubt = _INNER_DOUBT * targets.outlying * (1 - _unseen(fits, targets))
+        limits = _toward(limits, widest, doubt * [targets.upper, ~targets.upper])
     return _toward(limits, widest, np.interp(2 * rarer, _DOUBT, (1, 0)))
+
+
+def _unseen(fits: Fits, targets: Targets) -> Floats:
+    """The chance that no observation lies as far out as each target."""
+    return np.exp(_size(fits) * np.log1p(-targets.tail))
 
 
 def _toward(start: Floats, end: Floats, share: Floats) -> Floats:

@@ -541,7 +541,7 @@ def weights(
     heaviness: ArrayLike = 0.0,
     widths: Floats | None = None,
 ) -> Floats:
-    """The candidates' weights, which sum to 1. The pilot's entropy cancels from every rule.
+    """The candidates' weights, which sum to 1.
 
     Parameters
     ----------
@@ -579,14 +579,18 @@ def weights(
         finite = heavy < 1 / 1.05
         kept = usable & finite if finite[np.where(usable, scores, np.inf).argmin()] else usable
         costs = max(1, np.log(np.log(n))) * np.asarray(n_free) + 2 * heavy.clip(max=1)
-        strict = (losses + costs)[kept]
-        odds = (np.exp(strict.min() - strict) - np.exp(-7)).clip(0)
+        strict = 0.8 * (losses + costs)[kept]
+        odds = (np.exp(strict.min() - strict) - np.exp(-6)).clip(0)
         start = odds / odds.sum()
         densities, shares = special.softmax(logs[kept], axis=0), masses
         if widths is not None:
-            body = np.diff(np.r_[0, masses.cumsum()].clip(0.05, 0.95))
+            tail = min(200 / n, 0.05)
+            body = np.diff(np.r_[0, masses.cumsum()].clip(tail, 1 - tail))
             inside = np.exp(logs[kept] + np.log(widths)) @ (body / masses)
-            densities, shares = np.c_[densities, inside], np.r_[masses - body / 2, 0.9 / 2]
+            closest = n * np.min((np.log(masses / widths) - logs[usable]) @ masses)
+            stake = closest / (closest + 30)
+            shares = np.r_[masses - stake * body, stake * (1 - 2 * tail)]
+            densities = np.c_[densities, inside]
         best = _stack(densities, shares)
         gain = n * shares @ np.log(best @ densities / (start @ densities + 1e-100))
         w = np.zeros(len(logs))

@@ -12,11 +12,12 @@ from npqmle.plan import Plan
 
 PLAUSIBLE_WITHIN = 4.0  # of the best penalised score
 # For "auto"; docs/method.md gives the reasons.
-LEAST_ODDS = np.exp(-7)  # against the best fit; taken off all, so that weights reach 0 smoothly
+TEMPERING = 0.8  # the power of the odds
+LEAST_ODDS = np.exp(-6)  # against the best fit; taken off all, so that weights reach 0 smoothly
 LEAST_TAIL_INDEX = 1.05  # nearer to 1, a mean is so large that the least weight carries it over
 HEAVY_TAIL_COST = 2.0  # times 1 / tail index, which is the shape of a GEV
 STACKING_TOLL = 2.0  # the gain in n·KI that stacking may owe to chance
-TAIL_EMPHASIS = 1.0  # the weight of the tails' own score beside the log score
+TAIL_STAKE = 30.0  # the best fit's n·KI at which the tails' own score counts as the log score does
 
 
 def distances(cross_entropy: Floats, facts: Floats) -> Floats:
@@ -43,11 +44,11 @@ def weigh(
     if len(plan.slate.keys) == 1:
         return (found.status >= 0).astype(float), np.zeros(len(found.status), bool)
     weighting, facts = plan.settings.weighting, measures.facts
-    scores = distances(found.cross_entropy, facts)
+    distance = distances(found.cross_entropy, facts)
     if weighting == "auto":
-        scores += _costs(scores, found, facts, plan)
-    elif weighting != "paper":
-        scores += plan.slate.n_free
+        scores = TEMPERING * (distance + _costs(distance, found, facts, plan))
+    else:
+        scores = distance if weighting == "paper" else distance + plan.slate.n_free
     fitted = scores < np.inf
     if weighting in ("paper", "plausible"):
         kept = fitted if weighting == "paper" else plausible(scores)
@@ -61,7 +62,9 @@ def weigh(
         return weights, np.zeros(len(weights), bool)
     toll = STACKING_TOLL if weighting == "auto" else 0
     # A fit's probability between the tails is a sum over cells, which only one pilot's nodes have.
-    emphasis = TAIL_EMPHASIS if weighting == "auto" and measures.smooth and pool == 1 else 0
+    emphasis = np.zeros(len(weights))
+    if weighting == "auto" and measures.smooth and pool == 1:
+        emphasis = distance.min(axis=1).clip(0) / TAIL_STAKE
     shares = core.stack(measures.view, log_f, fitted.view(np.uint8), weights, toll, emphasis)
     return weights, shares > 0.5
 

@@ -181,11 +181,11 @@ def test_weights_follow_their_formulas():
     assert_allclose(weights("paper"), limit_law([1, 2, 20]), atol=1e-5)
     assert_allclose(weights("plausible"), limit_law([3, 5]), atol=1e-5)
     assert_allclose(weights("akaike"), special.softmax([-3, -5, -22, -np.inf]))
-    odds = np.array([1, np.exp(-1 - np.log(np.log(100)))]) - np.exp(-7)
+    odds = np.array([1, np.exp(-1 - np.log(np.log(100)))]) ** 0.8 - np.exp(-6)
     assert_allclose(weights("auto"), [*odds / odds.sum(), 0, 0])
     assert_allclose(weights("auto", heaviness=[0, 0.96, 0, 0]), [1, 0, 0, 0])
     assert_allclose(weights("auto", heaviness=[1, 3, 0, 0]), weights("auto"))
-    odds = np.array([1, np.exp(-1.5 - np.log(np.log(100)))]) - np.exp(-7)
+    odds = np.array([1, np.exp(-1.5 - np.log(np.log(100)))]) ** 0.8 - np.exp(-6)
     assert_allclose(weights("auto", heaviness=[0, 0.25, 0, 0]), [*odds / odds.sum(), 0, 0])
 
 

@@ -62,13 +62,13 @@ def test_auto_weights_by_penalised_score_where_a_candidate_is_close(n, penalty):
         "gev": max(result["gev"].params["shape"], 0),
     }
     scores = distances + penalty * sizes + [2 * heaviness.get(name, 0) for name in POSITIVE]
-    odds = (np.exp(scores.min() - scores) - np.exp(-7)).clip(0)
+    odds = (np.exp(0.8 * (scores.min() - scores)) - np.exp(-6)).clip(0)
     assert_allclose(weights_of(result, POSITIVE), odds / odds.sum(), atol=1e-9)
 
 
 def weight_after_toll(loss):
     """The first of two fits' weight, where the penalised scores give all to one of them."""
-    assert abs(loss(0) - loss(1)) > 6
+    assert abs(loss(0) - loss(1)) > 7.5
     start = float(loss(1) < loss(0))
     best = optimize.minimize_scalar(loss, bounds=(0, 1), options={"xatol": 1e-9})
     return best.x + (start - best.x) * 2 / (loss(start) - best.fun)
@@ -83,17 +83,18 @@ def test_auto_pays_a_toll_on_the_way_to_stacking():
 
 
 def test_auto_stacks_on_a_score_that_emphasises_the_tails():
-    x, names = rng(3).standard_t(6, 16_000), ["normal", "laplace"]
+    x, names = rng(3).standard_t(4, 16_000), ["normal", "laplace"]
     result = npqmle.fit(x, names)
-    low, high = np.quantile(x, [0.05, 0.95])
+    low, high = np.sort(x)[[200, -201]]
     in_tails = (x < low) | (x > high)
     densities = np.array([result[name].pdf(x) for name in names])
+    emphasis = x.size * min(result[name].kl for name in names) / 30
     between = np.array([result[name].cdf(high) - result[name].cdf(low) for name in names])
 
     def loss(w):
         logs = np.log([w, 1 - w] @ densities)
         censored = logs[in_tails].sum() + (~in_tails).sum() * np.log([w, 1 - w] @ between)
-        return -(logs.sum() + censored) / 2
+        return -(logs.sum() + emphasis * censored) / (1 + emphasis)
 
     expected = weight_after_toll(loss)
     assert_allclose(result.weights["normal"], expected, atol=0.005)
@@ -163,3 +164,12 @@ def test_a_barely_finite_mean_cannot_carry_the_combination_off():
     result = npqmle.fit(x, ["lognormal", npqmle.family("frechet", shape=1.0001)])
     assert result.weights["frechet(shape=1.0001)"] == 0
     assert result.combined.mean() == pytest.approx(np.exp(0.5), rel=0.03)
+
+
+def test_heaps_in_the_body_do_not_buy_a_heavy_tail():
+    """A spike is cheapest to describe with a narrow, heavy-tailed fit."""
+    truth, draws = stats.gamma(0.7, scale=5), rng(0)
+    for _ in range(8):
+        x = truth.rvs(12_000, random_state=draws)
+        x = np.where((draws.random(x.size) < 0.3) & (x > 2.5), 5 * np.round(x / 5), x)
+        assert npqmle.fit(x).combined.isf(1e-4) == pytest.approx(truth.isf(1e-4), rel=0.15)
