@@ -68,19 +68,20 @@ def rejects(x: np.ndarray, name: str, rng: np.random.Generator) -> bool:
     return result.goodness_of_fit(19, candidates=name, rng=rng)[name] <= LEVEL
 
 
-def size(models: dict[str, Any], replicates: int) -> None:
+def size(combined: bool, replicates: int) -> None:
     rng, rows = np.random.default_rng(1), []
     cells = [(n, step) for step in (0, 0.25) for n in (20, 200, 5000)]
-    for name, truth in models.items():
+    for name, truth in TRUE_MODELS.items():
         rows.append([name])
         for n, step in cells:
             unit = step * truth.std()
             draws = (truth.rvs(n, random_state=rng) for _ in range(replicates))
             samples = (np.round(x / unit) * unit if step else x for x in draws)
-            rows[-1].append(f"{100 * np.mean([rejects(x, name, rng) for x in samples]):.1f}")
+            rejected = [rejects(x, "combined" if combined else name, rng) for x in samples]
+            rows[-1].append(f"{100 * np.mean(rejected):.1f}")
     error = 100 * np.sqrt(LEVEL * (1 - LEVEL) / replicates)
     header = [f"n = {n}{', rounded' if step else ''}" for n, step in cells]
-    print_table(f"Rejections of a true model, % (± {error:.1f})", ["model", *header], rows)
+    print_table(f"Rejections of a true model, % (± {error:.1f})", ["truth", *header], rows)
 
 
 def power(replicates: int) -> None:
@@ -113,4 +114,4 @@ if __name__ == "__main__":
     if arguments.study == "power":
         power(replicates)
     else:
-        size(TRUE_MODELS if arguments.study == "size" else {"combined": stats.gamma(2)}, replicates)
+        size(arguments.study == "combined", replicates)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -49,24 +50,27 @@ def statistics(
         plan = replace(fits.plan, slate=Slate((fits.plan.slate.families[column],)))
     # Only a cut law leaves every candidate able to refit. One candidate is tested as it is.
     truth, recordings = replace(fitted, cut=column is None), recordings_of(fits)
+    # Several candidates bend their tails to the data, by more for some truths than for others. A
+    # statistic that dwells there would have no one distribution to compare with.
+    discrepancy = partial(_discrepancy, recordings=recordings, in_tails=len(plan.slate.keys) == 1)
     null = [np.empty(0)]
     with np.errstate(all="ignore"):
-        observed = _discrepancy(fits.source.samples, np.zeros(1, np.int64), fitted, recordings)
+        observed = discrepancy(fits.source.samples, np.zeros(1, np.int64), fitted)
         for batch in simulated(fits, truth, plan, n_resamples, rng):
             samples = batch.source.samples
             for rows, law in batch.combinations(fitted_rows(batch), np.diff(samples.offsets).max()):
-                null.append(_discrepancy(samples, rows, replace(law, cut=fitted.cut), recordings))
+                null.append(discrepancy(samples, rows, replace(law, cut=fitted.cut)))
     joined = np.concatenate(null)
     return float(observed[0]), joined[~np.isnan(joined)]
 
 
 def _discrepancy(
-    samples: Samples, rows: Ints, law: Combination, recordings: Sequence[Recording]
+    samples: Samples, rows: Ints, law: Combination, recordings: Sequence[Recording], in_tails: bool
 ) -> Floats:
-    """Zhang's Z_A less a constant, for values with counts, summed over each row's samples.
+    """The binomial likelihood ratio of the empirical and fitted cdf, summed over a row's values.
 
-    At each value the empirical and the fitted cdf are compared by their binomial likelihood
-    ratio, weighted toward the tails. Atoms are left out: their shares are fitted exactly.
+    That is close to Anderson-Darling's statistic. Weighted `in_tails`, it is Zhang's Z_A less a
+    constant. Atoms are left out: their shares are fitted exactly.
     """
     smooth, total = replace(law, atoms=np.zeros_like(law.atoms)), np.zeros(rows.size)
     for member, like in enumerate(recordings):
@@ -76,8 +80,8 @@ def _discrepancy(
         fitted = smooth.cdf(like.cell_edges(x)).mean(axis=0) if like.step else smooth.cdf(x)
         empirical = (np.cumsum(counts, axis=0) - counts / 2) / counts.sum(axis=0)
         seen, expected = (np.clip(p, _TINY, 1 - _TINY) for p in (empirical, fitted))
-        ratio = np.log(seen / expected) / (1 - seen) + np.log((1 - seen) / (1 - expected)) / seen
-        total += (counts * ratio).sum(axis=0)
+        ratio = seen * np.log(seen / expected) + (1 - seen) * np.log((1 - seen) / (1 - expected))
+        total += (counts * (ratio / (seen * (1 - seen)) if in_tails else ratio)).sum(axis=0)
     return total
 
 
