@@ -8,7 +8,7 @@ from libc.math cimport (
 )
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memmove, memset
-from libcpp.algorithm cimport is_sorted, lower_bound, sort
+from libcpp.algorithm cimport is_sorted, lower_bound, reverse, sort
 from libcpp.pair cimport pair
 
 import numpy as np
