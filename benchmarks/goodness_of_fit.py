@@ -105,7 +105,7 @@ def power(replicates: int) -> None:
 
 
 if __name__ == "__main__":
-    defaults = {"size": 2000, "combined": 1000, "power": 400}
+    defaults = {"size": 2000, "combined": 2000, "power": 400}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=defaults)
     parser.add_argument("--replicates", type=int)

@@ -112,6 +112,15 @@ class Fits:
         law = laws[0] if len(laws) == 1 else Mixture(laws, weights[used])
         return self._completed(law, row, self.plan.cuts)
 
+    def impartial(self) -> "Fits":
+        """The same fits with weights that do not favour the simple ones, to simulate from.
+
+        Favouring them gives a better estimate, but a bias that no sample of it reveals.
+        """
+        if len(self.plan.slate.keys) == 1 or self.plan.settings.weighting != "auto":
+            return self
+        return fit_batch(self.source, replace(self.plan, frugal=False))
+
     def combinations(self, rows: Ints, points: int = 1) -> Iterator[tuple[Ints, Combination]]:
         """The combinations of rows that have a fit, in blocks small enough for so many points."""
         step = max(_BLOCK_POINTS // max(points, 1), 1)

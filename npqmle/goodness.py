@@ -1,6 +1,6 @@
 """Tests of fit by parametric bootstrap, which stay valid although the parameters were fitted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -45,14 +45,16 @@ def statistics(
     """The data's statistic, and those of the simulated samples that could be fitted."""
     if column is None:
         fitted, plan = fits.combined(0), fits.plan
+        # Only a cut law leaves every candidate able to refit.
+        truth = replace(fits.impartial().combined(0), cut=True)
     else:
-        fitted = fits.candidate(column, 0)
+        fitted = truth = fits.candidate(column, 0)
         plan = replace(fits.plan, slate=Slate((fits.plan.slate.families[column],)))
-    # Only a cut law leaves every candidate able to refit. One candidate is tested as it is.
-    truth, recordings = replace(fitted, cut=column is None), recordings_of(fits)
+    recordings = recordings_of(fits)
     # Several candidates bend their tails to the data, by more for some truths than for others. A
     # statistic that dwells there would have no one distribution to compare with.
-    discrepancy = partial(_discrepancy, recordings=recordings, in_tails=len(plan.slate.keys) == 1)
+    gap = _zhang if len(plan.slate.keys) == 1 else _cramer_von_mises
+    discrepancy = partial(_discrepancy, recordings=recordings, gap=gap)
     null = [np.empty(0)]
     with np.errstate(all="ignore"):
         observed = discrepancy(fits.source.samples, np.zeros(1, np.int64), fitted)
@@ -64,13 +66,25 @@ def statistics(
     return float(observed[0]), joined[~np.isnan(joined)]
 
 
-def _discrepancy(
-    samples: Samples, rows: Ints, law: Combination, recordings: Sequence[Recording], in_tails: bool
-) -> Floats:
-    """The binomial likelihood ratio of the empirical and fitted cdf, summed over a row's values.
+def _zhang(seen: Floats, expected: Floats) -> Floats:
+    """The terms of Z_A less a constant: a binomial likelihood ratio, weighted toward the tails."""
+    return np.log(seen / expected) / (1 - seen) + np.log((1 - seen) / (1 - expected)) / seen
 
-    That is close to Anderson-Darling's statistic. Weighted `in_tails`, it is Zhang's Z_A less a
-    constant. Atoms are left out: their shares are fitted exactly.
+
+def _cramer_von_mises(seen: Floats, expected: Floats) -> Floats:
+    return (seen - expected) ** 2
+
+
+def _discrepancy(
+    samples: Samples,
+    rows: Ints,
+    law: Combination,
+    recordings: Sequence[Recording],
+    gap: Callable[[Floats, Floats], Floats],
+) -> Floats:
+    """The gap between the empirical and the fitted cdf, summed over each row's values.
+
+    Atoms are left out: their shares are fitted exactly.
     """
     smooth, total = replace(law, atoms=np.zeros_like(law.atoms)), np.zeros(rows.size)
     for member, like in enumerate(recordings):
@@ -80,8 +94,7 @@ def _discrepancy(
         fitted = smooth.cdf(like.cell_edges(x)).mean(axis=0) if like.step else smooth.cdf(x)
         empirical = (np.cumsum(counts, axis=0) - counts / 2) / counts.sum(axis=0)
         seen, expected = (np.clip(p, _TINY, 1 - _TINY) for p in (empirical, fitted))
-        ratio = seen * np.log(seen / expected) + (1 - seen) * np.log((1 - seen) / (1 - expected))
-        total += (counts * (ratio / (seen * (1 - seen)) if in_tails else ratio)).sum(axis=0)
+        total += (counts * gap(seen, expected)).sum(axis=0)
     return total
 
 

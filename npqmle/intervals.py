@@ -11,7 +11,7 @@ from scipy import special
 from npqmle._native import core
 from npqmle._types import Bools, Floats, Ints, Seed
 from npqmle.combination import Combination
-from npqmle.fits import Fits, fit_batch
+from npqmle.fits import Fits
 from npqmle.inputs import as_floats
 from npqmle.measure import Source
 from npqmle.resampling import check_resamples, fitted_rows, report_failures, simulated
@@ -111,9 +111,7 @@ def quantile_limits(
         return ReturnLevel(*np.empty((3, *targets.shape)))
     with np.errstate(all="ignore"):
         value = targets.quantiles(fits.combined(0), targets.tail)
-        # Favouring simple fits gives a better value, but a bias that no sample of them reveals.
-        if len(fits.plan.slate.keys) > 1 and fits.plan.settings.weighting == "auto":
-            fits = fit_batch(fits.source, replace(fits.plan, frugal=False))
+        fits = fits.impartial()
         found = replicate(fits, targets, n_resamples, np.random.default_rng(rng))
         report_failures(found.pivots.shape[1], n_resamples, needed)
         estimate = targets.quantiles(fits.combined(0), targets.tail)
