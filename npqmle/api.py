@@ -45,8 +45,8 @@ def fit(
     data : array_like, iterator of chunks, or Dask array
         Independent observations of one quantity. Missing values are left out and counted.
     candidates : str, Family, scipy.stats distribution, or a list of these, optional
-        By default a set that suits the data's support; ``"all"`` is every built-in family that
-        suits it.
+        By default a set that suits the data's support, with mixtures if none of the rest fits;
+        ``"all"`` is every built-in family that suits it.
     counts : array_like, optional
         How often each value occurs; fractions are allowed, and n is their sum.
     support : {"real", "positive"} or (low, high), optional

@@ -244,8 +244,9 @@ class Result:
     ) -> dict[str, float]:
         """Test each candidate and the combination; a small p-value rejects it.
 
-        The statistic, Zhang's Z_A, is compared with its values on samples that are drawn from the
-        fit, rounded like the data and fitted again. So the p-values allow for the fitting.
+        The statistic (Zhang's Z_A, or for several candidates combined Cramér-von Mises') is
+        compared with its values on samples that are drawn from the fit, rounded like the data and
+        fitted again. So the p-values allow for the fitting.
 
         Parameters
         ----------

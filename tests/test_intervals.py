@@ -152,3 +152,22 @@ def test_the_table_has_each_candidates_quantiles(result):
 def test_bad_input_is_named(result, call, error, words):
     with pytest.raises(error, match=words):
         call(result)
+
+
+def test_a_heavy_tail_that_a_small_sample_hides_is_covered():
+    truth = stats.johnsonsu(-0.6, 1.1)
+    highs = [
+        npqmle.fit(x).quantile_interval(0.99, n_resamples=39, rng=seed)[1]
+        for seed, x in enumerate(truth.rvs((200, 16), random_state=rng(0)))
+    ]
+    assert np.mean(truth.ppf(0.99) <= highs) >= 0.9
+
+
+def test_the_cost_of_a_parameter_does_not_narrow_the_interval():
+    """Gumbel data cannot rule out a GEV that is nearly Gumbel, so its doubt must stay."""
+    x = stats.gumbel_r.ppf((np.arange(2000) + 0.5) / 2000)
+    both, simple, flexible = (
+        np.ptp(npqmle.fit(x, names).quantile_interval(0.99, rng=0))
+        for names in (["gumbel", "gev"], "gumbel", "gev")
+    )
+    assert both > (simple + flexible) / 2

@@ -152,3 +152,15 @@ def test_a_family_with_more_parameters_than_values_is_listed(candidates):
     result = fit([1, 2.5, 3.1], candidates)
     assert "more parameters" in result.failed["johnson_su"]
     assert "gamma" not in fit([-1, 2.5, 3.1], candidates).failed
+
+
+@pytest.mark.parametrize("dry_days", [0, 20_000])
+@pytest.mark.parametrize(
+    "truth", [stats.lognorm(1, scale=3), stats.expon(scale=3), stats.gamma(0.7, scale=5)]
+)
+def test_a_coarse_cell_on_the_bound_leaves_the_far_tail_alone(truth, dry_days):
+    share, levels = 12_000 / (12_000 + dry_days), []
+    for seed in range(5):
+        x = np.r_[truth.rvs(12_000, random_state=rng(seed)).round(), np.zeros(dry_days)]
+        levels.append(fit(x).combined.isf(1e-4 * share))
+    assert np.mean(levels) == pytest.approx(truth.isf(1e-4), rel=0.12)
