@@ -123,7 +123,7 @@ cdef void spread_from_bound(
             ) / width
             shares[anchors] = passed / sample.n
             anchors += 1
-    cdef Onset onset = onset_through(reaches, shares, anchors)
+    cdef Onset onset = onset_through(reaches, shares, anchors, sample.n)
     # No point comes nearer to the bound than the nearest observation is expected to be.
     cdef double nearest = min(max(1e-12, 1e-13 * fabs(bound) / width), 0.5)
     cdef double t = max(onset_quantile(&onset, 1 / (2 * count + 2)), nearest)

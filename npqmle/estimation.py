@@ -10,10 +10,9 @@ from npqmle.candidates.base import FitError, SearchedFamily
 from npqmle.candidates.builtin import BuiltinFamily
 from npqmle.measure import Measures
 from npqmle.plan import Slate
+from npqmle.reserves import needed
 from npqmle.scipy_path import solve_with_scipy
 
-# The misfit that calls the reserves in. A pilot has smoothed some of the sample's noise away.
-POOR_ON_PILOT, POOR_ON_SAMPLE = 4.5, 7.0
 # Besides the compiled solver's outcomes.
 REFUSED, TOO_FEW = -10, -11
 FAILURES = {
@@ -32,6 +31,10 @@ class Estimates:
     cross_entropy: Floats  # [row, family]; infinite where there is no fit
     status: Ints  # [row, family]; negative where there is no fit, else the bounds reached
     remarks: dict[tuple[int, int], str]  # from searched families: the bound, or why it failed
+
+    def leave_out(self, rows: Bools, column: int) -> None:
+        self.params[column, :, rows] = np.nan
+        self.cross_entropy[rows, column], self.status[rows, column] = np.inf, core.LEFT_OUT
 
 
 def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimates, Floats]:
@@ -66,9 +69,7 @@ def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimate
     status[regular & ~enough] = TOO_FEW
     if slate.reserves:
         scores = np.where(status >= 0, size * cross_entropy + slate.n_free, np.inf)
-        limit = POOR_ON_PILOT if measures.smooth else POOR_ON_SAMPLE
-        poor = core.misfit(view, log_f, scores) > limit
-        called = suited & enough & poor[:, None] & ~slate.regular
+        called = suited & enough & ~slate.regular & needed(measures, log_f, scores)[:, None]
         if called.any():
             status[called] = optimise(called)[called]
 

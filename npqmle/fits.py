@@ -17,6 +17,7 @@ from npqmle.estimation import FAILURES, Estimates, estimate
 from npqmle.measure import FAULTS, Measures, Source
 from npqmle.plan import Plan
 from npqmle.progress import progress
+from npqmle.reserves import spurious
 from npqmle.weights import distances, weigh
 
 # Rows are fitted in blocks of about this many nodes times families: a fraction of a second, so
@@ -180,6 +181,10 @@ def _fit_block(source: Source, plan: Plan) -> Fits:
     measures = source.measures(smooth=plan.settings.method == "npqmle")
     with np.errstate(all="ignore"):
         estimates, log_f = estimate(measures, plan.slate, plan.settings.optimizer)
+        for column in range(-plan.slate.reserves, 0):
+            if estimates.status[:, column].max(initial=-1) >= 0:
+                dismissed = spurious(estimates.params[column, 0], source, measures.facts)
+                estimates.leave_out(dismissed, column)
         weights, stacked = weigh(estimates, log_f, measures, plan, source.pool)
     return Fits(source, plan, measures.facts, estimates, weights, stacked)
 

@@ -20,7 +20,7 @@ from npqmle.settings import number_between, one_of
 # These were set by simulated coverage: see docs/uncertainty.md.
 _LONGEST_ARM = 1.5  # of the pivot's interval, in lengths of the percentile interval
 _EXTRAPOLATION = 0.6  # lengthens one family's outer arm for a quantile beyond all the data
-_HIDDEN_TAIL = 4.5  # the least outer arm there among several, in inner arms of the percentiles
+_HIDDEN_TAIL = 5.6  # the least outer arm there among several, in inner arms of the percentiles
 _INNER_DOUBT = 0.3  # how far their inner limit moves toward that of the order statistics
 _DOUBT = (0.05, 0.3)  # the p-values between which the order statistics take over
 
@@ -163,6 +163,8 @@ def _model_limits(
     outward, bound = np.where(targets.upper, 1, -1), fits.bounds(0)[targets.upper.astype(int)]
     pivots, percentiles = _extremes(found.pivots, miss), _extremes(found.quantiles, miss).T
     outer, inner = targets.quantiles(fits.combined(0), pivots).T
+    longest = _LONGEST_ARM * np.ptp(percentiles, axis=0)
+    inner = np.clip(inner, estimate - longest, estimate + longest)
     # Toward a bound that the fits respect, lengths are taken in the log of the distance to it.
     room = outward * (bound - estimate)
     bounded = np.isfinite(bound) & (outward * (bound - [outer, *percentiles]) >= 0).all(axis=0)
@@ -177,7 +179,7 @@ def _model_limits(
     arm = _toward(arm, np.maximum(arm, far), targets.outlying).clip(min=0)
     unseen = _unseen(fits, targets)
     if len(fits.plan.slate.keys) > 1:  # heavy tails often give a small sample that looks light
-        arm = np.maximum(arm, -near * (targets.outlying + _HIDDEN_TAIL * unseen))
+        arm = np.maximum(arm, -near * _HIDDEN_TAIL * unseen)
     else:
         arm *= 1 + _EXTRAPOLATION * unseen
     outer = np.where(bounded, bound - outward * room * np.exp(-arm), estimate + outward * arm)
@@ -195,7 +197,8 @@ def _guarded(
     )
     free = _order_limits(fits, targets.q, miss)
     widest = np.array([np.minimum(limits[0], free[0]), np.maximum(limits[1], free[1])])
-    if len(fits.plan.slate.keys) > 1:  # a few far values draw a flexible fit's whole tail out
+    # A few far values draw a flexible fit's whole tail out. Coarse cells cannot tell how far.
+    if len(fits.plan.slate.keys) > 1 and not fits.facts[0, core.STEP]:
         doubt = _INNER_DOUBT * targets.outlying * (1 - _unseen(fits, targets))
         limits = _toward(limits, widest, doubt * [targets.upper, ~targets.upper])
     return _toward(limits, widest, np.interp(2 * rarer, _DOUBT, (1, 0)))

@@ -120,7 +120,7 @@ class Slate:
     def why_unsuited(self, column: int) -> str:
         each = self.families[column]
         if not self.regular[column]:
-            return "it is held in reserve for data that it suits and the others describe poorly"
+            return "it is held in reserve, for two groups of values that no other candidate fits"
         if each.split is not None and each.split != self.split:
             return "the pilot is already split at another candidate's threshold"
         if each.split is not None:

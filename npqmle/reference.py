@@ -1,6 +1,6 @@
 """The unbinned method in plain NumPy and SciPy: the tests' oracle and the benchmarks' baseline.
 
-It shares no code with the compiled path, and knows nothing of atoms, lattices or counts.
+It shares no code with the compiled path, and knows nothing of atoms, lattices or ties.
 One result is not to be trusted: the Fréchet on a plain pilot that is cut at 0, whose integral
 converges slowly, and for a shape of 1 or more not at all.
 """
@@ -671,7 +671,10 @@ def fit(
     with np.errstate(all="ignore"):
         fits = {name: _estimate(name, measure, low) for name in names}
         if reserves and _is_poor(fits.values(), measure, n, smooth if method == "npqmle" else None):
-            fits |= {name: _estimate(name, measure, low) for name in reserves}
+            for name in reserves:
+                law = _estimate(name, measure, low)
+                if 8 <= n * law.params["weight"] <= n - 8:
+                    fits[name] = law
     exponent = _EXPONENTS[pilot] if bandwidth_exponent is None else bandwidth_exponent
     shares = weights(
         [law.logpdf(measure.nodes) for law in fits.values()],

@@ -325,7 +325,10 @@ class Result:
     def __getitem__(self, name: Any) -> Fit:
         key = self._key(name)
         if key not in self._columns:
-            why = self.failed.get(key, f"the fitted ones are {', '.join(self._columns)}")
+            keys = self._fits.plan.slate.keys
+            why = f"the fitted ones are {', '.join(self._columns)}"
+            if key in keys:
+                why = self._fits.status(0, keys.index(key))
             raise MissingFit(f"there is no fit for {key}: {why}")
         if key not in self._built:
             column = self._columns[key]

@@ -171,3 +171,15 @@ def test_the_cost_of_a_parameter_does_not_narrow_the_interval():
         for names in (["gumbel", "gev"], "gumbel", "gev")
     )
     assert both > (simple + flexible) / 2
+
+
+def test_a_quantile_inside_a_coarse_cell_is_not_drawn_to_the_recorded_value():
+    x = np.floor(stats.expon.ppf((np.arange(5000) + 0.5) / 5000)) + 0.5
+    low, high = npqmle.fit(x).quantile_interval(0.05, n_resamples=99, rng=0)
+    assert low < stats.expon.ppf(0.05) < high < 0.15
+
+
+@pytest.mark.parametrize("x", [[1, 2.3], [1, 2.3, 2.4]])
+def test_the_median_of_a_tiny_sample_has_finite_limits(x):
+    low, high = npqmle.fit(x).quantile_interval([0.001, 0.5], n_resamples=39, rng=0)
+    assert 0 <= low[1] < np.median(x) < high[1] < 100

@@ -83,3 +83,20 @@ def test_a_copy_resamples_as_the_original_does(tmp_path):
     assert expected.min() == len(result) < expected.max()
     for copy in npqmle.load(tmp_path / "result.json"), pickle.loads(pickle.dumps(result)):
         assert_allclose(copy.bootstrap(len, 30, rng=0), expected)
+
+
+@pytest.mark.parametrize(("n", "fills"), [(100, 1), (300, 2), (1000, 6), (1000, 30)])
+def test_a_fill_value_gets_no_component_and_is_still_warned_of(n, fills):
+    result = npqmle.fit(np.r_[rng(0).normal(100, 15, n), [9999] * fills])
+    assert not RESERVES & {*result, *result.failed}
+    assert "No candidate fits" in str(result)
+
+
+def test_a_heap_gets_no_component_but_coarsely_rounded_modes_do():
+    assert not RESERVES & set(npqmle.fit(np.r_[ONE_MODE[:150], [2.5] * 50]))
+    assert npqmle.fit(TWO_MODES.round()).best.name == "normal_mixture"
+
+
+def test_asking_for_an_idle_reserve_says_why_it_has_no_fit():
+    with pytest.raises(KeyError, match="held in reserve"):
+        npqmle.fit(ONE_MODE)["normal_mixture"]

@@ -83,18 +83,24 @@ TUNING = (
     Truth("weibull(3)", CANDIDATE, stats.weibull_min(3, scale=3)),
     Truth("lognormal(0.8)", CANDIDATE, stats.lognorm(0.8)),
     Truth("loglogistic(4)", CANDIDATE, stats.fisk(4, scale=2)),
+    Truth("two_normals(3.5)", CANDIDATE, Mixture(0.6, stats.norm(), stats.norm(3.5, 0.8))),
+    Truth(
+        "two_lognormals",
+        CANDIDATE,
+        Mixture(0.35, stats.lognorm(0.35), stats.lognorm(0.25, scale=3)),
+    ),
     Truth("exp_normal(3)", "skewed", stats.exponnorm(3, scale=0.5)),
     Truth("inverse_gaussian(1)", "skewed", stats.invgauss(1)),
+    Truth("rice(1.5)", "skewed", stats.rice(1.5)),
     Truth("jones_faddy_t(4, 2)", "heavy-tailed", stats.jf_skew_t(4, 2)),
     Truth("log_laplace(4)", "heavy-tailed", stats.loglaplace(4)),
     Truth("beta_prime(2, 3)", "heavy-tailed", stats.betaprime(2, 3)),
+    Truth("lomax(4)", "heavy-tailed", stats.lomax(4, scale=3)),
     Truth("beta(2, 5)", "bounded", stats.beta(2, 5, scale=6)),
     Truth("triangular(0.7)", "bounded", stats.triang(0.7, loc=-2, scale=5)),
-    Truth("two_normals(3.5)", "bimodal", Mixture(0.6, stats.norm(), stats.norm(3.5, 0.8))),
+    Truth("gumbel_and_t", "bimodal", Mixture(0.3, stats.gumbel_r(0, 0.6), stats.t(8, 4, 0.9))),
     Truth(
-        "two_lognormals",
-        "bimodal",
-        Mixture(0.35, stats.lognorm(0.35), stats.lognorm(0.25, scale=3)),
+        "two_weibulls", "bimodal", Mixture(0.6, stats.weibull_min(2), stats.weibull_min(6, 0, 3.3))
     ),
 )
 
