@@ -31,7 +31,7 @@ RIGHT: dict[str, tuple[Draw, str | None]] = {
     ),
 }
 WRONG: dict[str, tuple[Draw, str | None]] = {
-    "two normals 4 sd apart": (lambda rng, n: rng.normal(size=n) + 4 * (rng.random(n) < 0.4), None),
+    "three normals 4 sd apart": (lambda rng, n: rng.normal(4 * rng.integers(3, size=n)), None),
     "exponential, normal alone": (lambda rng, n: rng.exponential(size=n), "normal"),
     "Gamma(6), normal alone": (lambda rng, n: rng.gamma(6, size=n), "normal"),
     "Student t(3), normal alone": (lambda rng, n: rng.standard_t(3, n), "normal"),

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from npqmle.combination import Combination
 from npqmle.fits import Fits, fit_batch
 from npqmle.inputs import whole_number
 from npqmle.measure import Source
-from npqmle.plan import Plan
+from npqmle.plan import Plan, Slate
 from npqmle.progress import progress
 from npqmle.recording import Recording, recordings_of
 from npqmle.sample import Samples, offsets_of
@@ -31,8 +32,12 @@ def resampled(fits: Fits, n_resamples: int, rng: np.random.Generator) -> Iterato
     """Blocks of fits to samples drawn with replacement, each from its own original."""
     recordings = recordings_of(fits)
     draws = [_from_cells(each.values, each.counts, each.counts.sum(), rng) for each in recordings]
+    # Drawing with replacement doubles the noise that calls the reserves, so the data decide.
+    slate = fits.plan.slate
+    taking_part = compress(slate.families, slate.regular | (fits.estimates.status[0] >= 0))
+    plan = replace(fits.plan, slate=Slate(tuple(taking_part)))
     for rows in _block_sizes(n_resamples, fits.source.samples.values.size):
-        yield fit_batch(_source(fits, recordings, draws, rows), fits.plan)
+        yield fit_batch(_source(fits, recordings, draws, rows), plan)
 
 
 def simulated(

@@ -76,13 +76,18 @@ def test_they_agree_with_the_reference():
         assert ours[name].params == pytest.approx(exact.params[name], abs=2e-3)
 
 
-def test_a_copy_resamples_as_the_original_does(tmp_path):
-    result = npqmle.fit(ONE_MODE)
+@pytest.mark.parametrize("x", [ONE_MODE, TWO_MODES])
+def test_a_bootstrap_keeps_the_candidates_of_the_data(x):
+    result = npqmle.fit(x)
+    assert result.bootstrap(lambda r: set(r) == set(result), 30, rng=0).all()
+
+
+def test_a_copy_holds_the_same_families_in_reserve(tmp_path):
+    result, options = npqmle.fit(ONE_MODE), {"n_resamples": 39, "rng": 0}
     result.save(tmp_path / "result.json")
-    expected = result.bootstrap(len, 30, rng=0)
-    assert expected.min() == len(result) < expected.max()
+    expected = result.quantile_interval(0.99, **options)
     for copy in npqmle.load(tmp_path / "result.json"), pickle.loads(pickle.dumps(result)):
-        assert_allclose(copy.bootstrap(len, 30, rng=0), expected)
+        assert_allclose(copy.quantile_interval(0.99, **options), expected)
 
 
 @pytest.mark.parametrize(("n", "fills"), [(100, 1), (300, 2), (1000, 6), (1000, 30)])
