@@ -21,7 +21,7 @@ from npqmle.settings import number_between, one_of
 _LONGEST_ARM = 1.5  # of the pivot's interval, in lengths of the percentile interval
 _EXTRAPOLATION = 0.6  # lengthens one family's outer arm for a quantile beyond all the data
 _HIDDEN_TAIL = 5.6  # the least outer arm there among several, in inner arms of the percentiles
-_INNER_DOUBT = 0.3  # how far their inner limit moves toward that of the order statistics
+_INNER_DOUBT = 0.6  # how far their inner limit moves toward that of the order statistics
 _DOUBT = (0.05, 0.3)  # the p-values between which the order statistics take over
 
 
