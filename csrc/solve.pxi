@@ -7,6 +7,7 @@ cpdef enum:  # a status that is not negative holds the bits of bounds_reached
     COLLAPSED = -4
     UNREPRESENTABLE = -5
     UNRESOLVED = -6
+    TOO_FEW = -7
 
 # A start that is further than this many log-likelihood units from the best optimum is not tried.
 cdef double RIVAL = 6
@@ -130,7 +131,7 @@ cdef void solve_row(
     cdef Index j
     for j in range(specs.size()):
         spec = <const Spec*>specs[j]
-        if not spec or status[j] == LEFT_OUT:
+        if not spec or status[j] != STALLED:
             continue
         problem = pose(spec, axis_for(axes, spec, &measure), &measure, threaded, True)
         status[j] = minimise(&problem, &best)
@@ -145,7 +146,7 @@ def solve(
     list models, Measures measures, int64_t[:, ::1] status, double[:, :, ::1] coordinates,
     double[:, ::1] cross_entropy, double[:, ::1] log_f,
 ):
-    """Fit each model that is not None to each row where it is not LEFT_OUT.
+    """Fit each model that is not None to each row where it is STALLED.
 
     The outputs are indexed [row, model], but log_f [model, node].
     """

@@ -66,6 +66,12 @@ COLLAPSED: int
 UNREPRESENTABLE: int
 UNRESOLVED: int
 LEFT_OUT: int
+TOO_FEW: int
+INFINITE_VALUE: int
+UNDER_TWO: int
+NO_SPREAD: int
+BEYOND_RANGE: int
+OUTSIDE_SUPPORT: int
 
 def stay_on_one_thread() -> None: ...
 def tidy(
@@ -146,6 +152,8 @@ class Objective:
     def to_coordinates(self, theta: Floats) -> Floats: ...
     def to_theta(self, coordinates: Floats | Sequence[float]) -> Floats: ...
 
+def flaws(summary: Floats, low: float, high: float) -> list[tuple[int, int]]: ...
+def admit(facts: Floats, needs: Floats, wanted: NDArray[np.bool_]) -> Ints: ...
 def vet(
     measures: Measures,
     least_params: Floats,

@@ -13,13 +13,12 @@ from npqmle.plan import Slate
 from npqmle.reserves import needed
 from npqmle.scipy_path import solve_with_scipy
 
-# Besides the compiled solver's outcomes.
-REFUSED, TOO_FEW = -10, -11
+REFUSED = -10  # by a searched family; the other outcomes are the compiled solver's
 FAILURES = {
     core.STALLED: "the optimiser did not converge",
     core.NOT_FINITE: "its distance from the data is infinite wherever the search started",
     core.COLLAPSED: "it collapses to a spike on one value, where the likelihood has no maximum",
-    TOO_FEW: "it has more parameters than there are observations",
+    core.TOO_FEW: "it has more parameters than there are observations",
     core.UNREPRESENTABLE: "its parameters need more range or precision than floating point has",
     core.UNRESOLVED: "it is narrower than the pilot's nodes can resolve",
 }
@@ -39,17 +38,15 @@ class Estimates:
 
 def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimates, Floats]:
     """The fits, and their log-densities as [family, node]."""
-    size, view = measures.facts[:, core.SIZE, None], measures.view
-    suited, enough = slate.suits(measures.facts), size >= slate.n_free
-    rows, columns = suited.shape
+    facts, view = measures.facts, measures.view
+    rows, columns = len(facts), len(slate.families)
     coordinates = np.zeros((rows, columns, core.MAX_COORDINATES))
-    cross_entropy = np.full(suited.shape, np.inf)
+    cross_entropy = np.full((rows, columns), np.inf)
     log_f = np.empty((columns, measures.nodes.shape[1]))
     params = np.zeros((*slate.least_params.shape, rows))
     remarks: dict[tuple[int, int], str] = {}
 
-    def optimise(wanted: Bools) -> Ints:
-        status = np.where(wanted, np.int64(core.STALLED), np.int64(core.LEFT_OUT))
+    def optimise(status: Ints) -> Ints:
         if optimizer == "auto" and log_f.size:
             core.solve(slate.models, view, status, coordinates, cross_entropy, log_f)
         found = Estimates(params, cross_entropy, status, remarks)
@@ -64,14 +61,15 @@ def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimate
                 _search(family, measures, int(row), int(column), found, out)
         return status
 
-    regular = suited & slate.regular
-    status = optimise(regular & enough)
-    status[regular & ~enough] = TOO_FEW
+    status = optimise(core.admit(facts, slate.needs, slate.regular))
     if slate.reserves:
+        size = facts[:, core.SIZE, None]
         scores = np.where(status >= 0, size * cross_entropy + slate.n_free, np.inf)
-        called = suited & enough & ~slate.regular & needed(measures, log_f, scores)[:, None]
+        called = core.admit(facts, slate.needs, ~slate.regular) == core.STALLED
+        called &= needed(measures, log_f, scores)[:, None]
         if called.any():
-            status[called] = optimise(called)[called]
+            waiting = np.where(called, np.int64(core.STALLED), np.int64(core.LEFT_OUT))
+            status[called] = optimise(waiting)[called]
 
     by_family = coordinates.transpose(1, 2, 0)
     for column, family in enumerate(slate.families):

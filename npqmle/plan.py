@@ -32,7 +32,14 @@ DEFAULTS = {
 # fmt: on
 # Each takes as long as all the defaults together, and on data that those fit it only adds noise.
 RESERVES = {"real": ("normal_mixture",), "positive": ("lognormal_mixture",), "bounded": ()}
-_LARGEST, _SMALLEST_RANGE = 1e300, 1e-300
+_FLAWS = {
+    core.INFINITE_VALUE: "data holds an infinite value",
+    core.UNDER_TWO: "too few values: at least 2 are needed, but data has {n:g}{gaps}",
+    core.NO_SPREAD: "data has no spread: every value is {smallest:g}",
+    core.BEYOND_RANGE: "data is beyond floating-point range (1e-300 to 1e300): change its units",
+    core.OUTSIDE_SUPPORT: "data holds {outside:.15g}, which is outside the support "
+    "({low:g}, {high:g})",
+}
 
 
 @dataclass(frozen=True)
@@ -99,23 +106,19 @@ class Slate:
         return any(each.support == "bounded" for each in self.families)
 
     @cached_property
-    def _needs(self) -> tuple[Floats, Floats]:
-        """How many finite bounds each family needs, and the least lower one."""
-        bounds = [("real", "positive", "bounded").index(each.support) for each in self.families]
-        lows = [-np.inf if each.threshold is None else each.threshold for each in self.families]
-        return np.array(bounds, float), np.array(lows)
-
-    def suits(self, facts: Floats) -> Bools:
-        """[row, family]: whether the family can describe the row's measure."""
-        bounds, lows = self._needs
-        low, high = facts[:, core.LOW, None], facts[:, core.HIGH, None]
-        suits = (np.isfinite(low) * 1.0 + np.isfinite(high) >= bounds) & (low >= lows)
-        suits[facts[:, core.FAULT] != 0] = False
-        if not np.isnan(self.split):
-            for j, each in enumerate(self.families):
-                if each.split is not None:
-                    suits[:, j] &= facts[:, core.SPLIT] == each.split
-        return suits
+    def needs(self) -> Floats:
+        """What each family needs of a measure, as `core.admit` reads it."""
+        return np.array(
+            [
+                (
+                    ("real", "positive", "bounded").index(each.support),
+                    -np.inf if each.threshold is None else each.threshold,
+                    np.nan if each.split is None else each.split,
+                    each.n_free,
+                )
+                for each in self.families
+            ]
+        )
 
     def why_unsuited(self, column: int) -> str:
         each = self.families[column]
@@ -197,28 +200,18 @@ _slate_of_names = lru_cache(_slate_of)
 
 def find_faults(samples: Samples, settings: Settings) -> dict[int, str]:
     """The samples that nothing can be fitted to, each with the reason."""
-    low, high = settings.support or (-_LARGEST, _LARGEST)
-    smallest, largest = samples.smallest, samples.largest
-    sound = (samples.n > 2 - 1e-9) & (smallest + _SMALLEST_RANGE < largest)
-    sound &= (smallest >= max(low, -_LARGEST)) & (largest <= min(high, _LARGEST))
-    if sound.all():
-        return {}
-    return {int(row): _fault(samples.summary[row], low, high) for row in np.flatnonzero(~sound)}
+    low, high = settings.support or (-np.inf, np.inf)
+    found = core.flaws(samples.summary, low, high)
+    return {row: _in_words(flaw, samples.summary[row], low, high) for row, flaw in found}
 
 
-def _fault(summary: Floats, low: float, high: float) -> str:
+def _in_words(flaw: int, summary: Floats, low: float, high: float) -> str:
     n, missing, smallest, largest = summary[[core.TOTAL, core.MISSING, core.SMALLEST, core.LARGEST]]
-    if np.isinf([smallest, largest]).any():
-        return "data holds an infinite value"
-    if n < 2 - 1e-9:
-        gaps = f", after leaving out {missing:g} missing" if missing else ""
-        return f"too few values: at least 2 are needed, but data has {n:g}{gaps}"
-    if smallest == largest:
-        return f"data has no spread: every value is {smallest:g}"
-    if max(-smallest, largest) > _LARGEST or smallest + _SMALLEST_RANGE >= largest:
-        return "data is beyond floating-point range (1e-300 to 1e300): change its units"
+    gaps = f", after leaving out {missing:g} missing" if missing else ""
     outside = smallest if smallest < low else largest
-    return f"data holds {outside:.15g}, which is outside the support ({low:g}, {high:g})"
+    return _FLAWS[flaw].format(
+        n=n, gaps=gaps, smallest=smallest, outside=outside, low=low, high=high
+    )
 
 
 def make_source(
