@@ -278,8 +278,14 @@ class SinhNormal(Standard):
     def cdf(self, w: Floats) -> Floats:
         return special.ndtr(2 / self.sigma * np.sinh(self.sigma / 2 * w))
 
+    def _from_normal(self, z: Floats) -> Floats:
+        return 2 / self.sigma * np.arcsinh(self.sigma / 2 * z)
+
     def ppf(self, p: Floats) -> Floats:
-        return 2 / self.sigma * np.arcsinh(self.sigma / 2 * special.ndtri(p))
+        return self._from_normal(special.ndtri(p))
+
+    def rvs(self, size: int, rng: np.random.Generator) -> Floats:
+        return self._from_normal(rng.standard_normal(size))
 
 
 @dataclass
@@ -299,7 +305,7 @@ class InverseGaussian(SinhNormal):
         return np.maximum(super().cdf(-w) - self._excess(w), 0)
 
     def rvs(self, size: int, rng: np.random.Generator) -> Floats:
-        w = np.abs(2 / self.sigma * np.arcsinh(self.sigma / 2 * rng.standard_normal(size)))
+        w = np.abs(super().rvs(size, rng))
         return np.where(rng.random(size) < special.expit(self.sigma * w), -w, w)
 
 
