@@ -22,6 +22,7 @@ _LONGEST_ARM = 1.5  # of the pivot's interval, in lengths of the percentile inte
 _EXTRAPOLATION = 0.6  # lengthens one family's outer arm for a quantile beyond all the data
 _HIDDEN_TAIL = 5.6  # the least outer arm there among several, in inner arms of the percentiles
 _INNER_DOUBT = 0.6  # how far their inner limit moves toward that of the order statistics
+_SMALL_SAMPLE = 50  # past this size that doubt fades
 _DOUBT = (0.05, 0.3)  # the p-values between which the order statistics take over
 
 
@@ -200,6 +201,7 @@ def _guarded(
     # A few far values draw a flexible fit's whole tail out. Coarse cells cannot tell how far.
     if len(fits.plan.slate.keys) > 1 and not fits.facts[0, core.STEP]:
         doubt = _INNER_DOUBT * targets.outlying * (1 - _unseen(fits, targets))
+        doubt *= np.cbrt(min(1, _SMALL_SAMPLE / _size(fits)))
         limits = _toward(limits, widest, doubt * [targets.upper, ~targets.upper])
     return _toward(limits, widest, np.interp(2 * rarer, _DOUBT, (1, 0)))
 
