@@ -5,6 +5,7 @@ Run as ``python benchmarks/diagnostics.py [samples per cell]``.
 
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -38,6 +39,13 @@ WRONG: dict[str, tuple[Draw, str | None]] = {
     "lognormal(1), gamma alone": (lambda rng, n: rng.lognormal(size=n), "gamma"),
     "Gamma(2), lognormal alone": (lambda rng, n: rng.gamma(2, size=n), "lognormal"),
 }
+WET = {
+    "Gamma(0.7)": stats.gamma(0.7),
+    "Gamma(2)": stats.gamma(2),
+    "Weibull(0.8)": stats.weibull_min(0.8),
+    "lognormal(1)": stats.lognorm(1),
+    "Lomax(5)": stats.lomax(5),
+}
 
 
 def warning_rates(draw: Draw, candidates: str | None, n: int, samples: int) -> Floats:
@@ -47,11 +55,12 @@ def warning_rates(draw: Draw, candidates: str | None, n: int, samples: int) -> F
     return np.mean([("No candidate fits" in text, "tail is too" in text) for text in texts], axis=0)
 
 
-def rounded_tail_error(n: int, samples: int) -> float:
-    """With rounding and an atom: the fitted level that 10 values exceed, over the true one."""
-    rng, (draw, _) = np.random.default_rng(n), RIGHT["the same, rounded to 0.05"]
-    fitted = npqmle.fit_many([draw(rng, n) for _ in range(samples)]).isf(10 / n)
-    return float(fitted.mean() / stats.gamma.isf(20 / n, 0.7))
+def rounded_tail_error(truth: Any, step: float, n: int, samples: int) -> float:
+    """With half zeros and a step in means: the error of the level that 10 values exceed."""
+    rng, unit = np.random.default_rng(n), step * truth.mean()
+    exact = truth.rvs((samples, n), random_state=rng) * rng.integers(0, 2, (samples, n))
+    fitted = npqmle.fit_many((exact / unit).round() * unit).isf(10 / n)
+    return float(fitted.mean() / truth.isf(20 / n) - 1)
 
 
 def main(samples: int) -> None:
@@ -62,8 +71,13 @@ def main(samples: int) -> None:
             rates = (100 * warning_rates(*truth, n, samples) for n in SIZES)
             lines.append(" | ".join([name, *(f"{a:.0f} / {b:.0f}" for a, b in rates)]))
         print("", *(f"| {line} |" for line in lines), sep="\n")
-    error = rounded_tail_error(SIZES[-1], samples) - 1
-    print(f"\nRounded, half zeros, n = {SIZES[-1]:,}: the level of 10 values is {error:+.0%} off")
+    print(
+        f"\nHalf zeros, rounded, n = {SIZES[-1]:,}: the error of the level that 10 values exceed\n"
+    )
+    print(f"| step | {' | '.join(WET)} |", "|---" * (len(WET) + 1) + "|", sep="\n")
+    for step in 0.05, 0.3:
+        errors = (rounded_tail_error(truth, step, SIZES[-1], samples) for truth in WET.values())
+        print(f"| {step} of the mean |", " | ".join(f"{error:+.0%}" for error in errors), "|")
 
 
 if __name__ == "__main__":

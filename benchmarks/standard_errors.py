@@ -7,6 +7,7 @@ Johnson SU is left out: the closest member is its limit, a three-parameter logno
 
 import argparse
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,11 @@ FAMILIES: dict[str, tuple[Callable[..., Any], tuple[float, ...]]] = {
         (1.1, 0.33, 0.3),
     ),
     "burr12": (lambda c, k, scale: stats.burr12(c, k, 0, scale), (4, 2, 3.6)),
+    # The density of log x: the missing 1/x does not move the optimum.
+    "log_pearson3": (
+        lambda *params: SimpleNamespace(logpdf=lambda x: stats.pearson3.logpdf(np.log(x), *params)),
+        (-0.3, 1, 0.3),
+    ),
 }
 
 
