@@ -38,7 +38,8 @@ def _number(item: Any, what: str) -> float:
     if type(item).__name__ == "CensoredData":
         raise TypeError("censored data are not supported: npqmle needs exact observations")
     if isinstance(item, Mapping):
-        raise TypeError(f"{what} is a mapping: give its values, or its keys with counts=")
+        counted = ", or its keys with counts=" if what == "data" else ""
+        raise TypeError(f"{what} is a mapping: give a list of its values{counted}")
     if isinstance(item, datetime.date | datetime.time):
         kind = "dates"
     elif isinstance(item, datetime.timedelta):

@@ -93,8 +93,8 @@ def return_targets(period: ArrayLike, events_per_year: float, tail: str) -> Targ
     events = as_floats(period, "period") * rate
     if not ((events > 1) & (events < np.inf)).all():
         raise ValueError(
-            f"period must be finite and longer than the {1 / rate:g} years from one event to the "
-            f"next, not {period!r}"
+            f"period must be finite and above {1 / rate:g}, the years from one event to the next, "
+            f"not {period!r}"
         )
     return Targets.of(1 / events, exceeded=one_of("tail", tail, ("upper", "lower")) == "upper")
 

@@ -62,7 +62,7 @@ def report_failures(fitted: int, n_resamples: int, needed: int = 1, of: str = ""
     """The data could be fitted, so the resamples that could be too are their right comparison."""
     message = f"{n_resamples - fitted} of {n_resamples} resamples{of} could not be fitted"
     if fitted < needed:
-        raise ValueError(f"{message}, and at least {needed} must be")
+        raise ValueError(f"{message}, and at least {needed} must be: raise n_resamples")
     if fitted < (1 - _NOTABLE_FAILURES) * n_resamples:
         warnings.warn(f"{message}; the answer rests on the others", RuntimeWarning, stacklevel=4)
 

@@ -62,6 +62,8 @@ def test_a_faulty_statistic_raises():
         result.bootstrap(lambda r: r["gamma"].kl)
     with pytest.raises(TypeError, match="the statistic must be real numbers"):
         result.bootstrap(lambda r: r.best.name)
+    with pytest.raises(TypeError, match=r"give a list of its values$"):
+        result.bootstrap(lambda r: r.weights)
     with pytest.raises(TypeError, match="must be a function"):
         result.bootstrap(0.99)
     with pytest.raises(ValueError, match="on a resample"):

@@ -144,7 +144,7 @@ def test_the_table_has_each_candidates_quantiles(result):
         (lambda r: r.quantile_interval(0.5, alternative="upper"), ValueError, "'less'"),
         (lambda r: r.quantile_interval(0.5, n_resamples=38), ValueError, "at least 39"),
         (lambda r: r.quantile_interval(0.5, n_resamples=99.5), TypeError, "whole number"),
-        (lambda r: r.return_level(1), ValueError, "period must be finite and longer"),
+        (lambda r: r.return_level(1), ValueError, "period must be finite and above 1,"),
         (lambda r: r.return_level(10, events_per_year=0), ValueError, "events_per_year"),
         (lambda r: r.return_level(10, tail="left"), ValueError, "tail"),
     ],
