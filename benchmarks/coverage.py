@@ -54,7 +54,7 @@ STUDIES = {
 
 def misses(interval: Callable, truth: Any, n: int, samples: int, n_resamples: int) -> np.ndarray:
     """[side, quantile]: the percentage of intervals with the truth below, and above, them."""
-    rng = np.random.default_rng([n, *truth.dist.name.encode()])
+    rng = np.random.default_rng([1, n, *truth.dist.name.encode()])
     results = (npqmle.fit(truth.rvs(n, random_state=rng)) for _ in range(samples))
     low, high = np.stack([interval(result, n_resamples, rng) for result in results], axis=1)
     return 100 * np.mean([~(low <= truth.ppf(Q)), ~(truth.ppf(Q) <= high)], axis=1)
