@@ -65,11 +65,12 @@ def estimate(measures: Measures, slate: Slate, optimizer: str) -> tuple[Estimate
     if slate.reserves:
         size = facts[:, core.SIZE, None]
         scores = np.where(status >= 0, size * cross_entropy + slate.n_free, np.inf)
-        called = core.admit(facts, slate.needs, ~slate.regular) == core.STALLED
-        called &= needed(measures, log_f, scores)[:, None]
-        if called.any():
-            waiting = np.where(called, np.int64(core.STALLED), np.int64(core.LEFT_OUT))
-            status[called] = optimise(waiting)[called]
+        poor = needed(measures, log_f, scores)
+        if poor.any():
+            reserves = core.admit(facts, slate.needs, ~slate.regular)
+            reserves[~poor] = core.LEFT_OUT
+            called = reserves == core.STALLED
+            status[called] = optimise(reserves)[called]
 
     by_family = coordinates.transpose(1, 2, 0)
     for column, family in enumerate(slate.families):
