@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from accuracy.tables import print_table
 from scipy import stats
 from tqdm import tqdm
 
@@ -64,20 +65,25 @@ def rounded_tail_error(truth: Any, step: float, n: int, samples: int) -> float:
 
 
 def main(samples: int) -> None:
-    print(f"Per cent of {samples} samples with each warning: no candidate fits / tail")
     for title, truths in ("right candidates", RIGHT), ("wrong candidates", WRONG):
-        lines = [" | ".join([title, *(f"n = {n:,}" for n in SIZES)]), "---|" * len(SIZES) + "---"]
+        rows = []
         for name, truth in tqdm(truths.items(), title, leave=False, disable=None):
             rates = (100 * warning_rates(*truth, n, samples) for n in SIZES)
-            lines.append(" | ".join([name, *(f"{a:.0f} / {b:.0f}" for a, b in rates)]))
-        print("", *(f"| {line} |" for line in lines), sep="\n")
-    print(
-        f"\nHalf zeros, rounded, n = {SIZES[-1]:,}: the error of the level that 10 values exceed\n"
-    )
-    print(f"| step | {' | '.join(WET)} |", "|---" * (len(WET) + 1) + "|", sep="\n")
+            rows.append([name, *(f"{a:.0f} / {b:.0f}" for a, b in rates)])
+        print_table(
+            f"Per cent of {samples} samples with each warning: no candidate fits / tail",
+            [title, *(f"n = {n:,}" for n in SIZES)],
+            rows,
+        )
+    rows = []
     for step in 0.05, 0.3:
         errors = (rounded_tail_error(truth, step, SIZES[-1], samples) for truth in WET.values())
-        print(f"| {step} of the mean |", " | ".join(f"{error:+.0%}" for error in errors), "|")
+        rows.append([f"{step} of the mean", *(f"{error:+.0%}" for error in errors)])
+    print_table(
+        f"Half zeros, rounded, n = {SIZES[-1]:,}: the error of the level that 10 values exceed",
+        ["step", *WET],
+        rows,
+    )
 
 
 if __name__ == "__main__":
